@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 
 from foldsift.errors import InputError
 
-_WRITTEN = ".foldsift-files"
+SCRATCH_PREFIX = ".foldsift-"
+"""Starts the name of each file or folder that is foldsift's own, and never an input."""
+_WRITTEN = f"{SCRATCH_PREFIX}files"
 """Lists what a run wrote into a folder, so that a forced rerun removes those files and no others."""
 
 
@@ -40,7 +42,7 @@ def publishing(
 
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     try:
-        draft = TemporaryDirectory(prefix=".foldsift-", dir=nearest)
+        draft = TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=nearest)
     except OSError as error:
         raise InputError(f"Cannot write {out} in {nearest}: {error.strerror}.") from None
     with draft as scratch:

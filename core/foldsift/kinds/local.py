@@ -4,16 +4,20 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from foldsift import progress
 from foldsift.kinds.kind import MANIFEST, PARENT, SCRATCH, STORED, Job, Kind, Shard, Stage
-from foldsift.output import files_in, publishing
+from foldsift.output import SCRATCH_PREFIX, files_in, publishing
 from foldsift.parameters import Parameters
+from foldsift.processes import each_in_processes
 from foldsift.sources import Source
 from foldsift.summary import SUMMARY
-from foldsift.threads import each, limited_to, thread_count
+from foldsift.threads import each
+
+_OWN_FILES = shutil.ignore_patterns(f"{SCRATCH_PREFIX}*")
+"""An output inside an input folder must not be copied into itself."""
 
 
 def run(
@@ -34,15 +38,10 @@ def run(
                 if path.is_relative_to(steps) and not path.is_symlink():
                     path.rename(made / name)
                 elif path.is_dir():
-                    shutil.copytree(path, made / name, copy_function=shutil.copyfile, ignore=_scratch)
+                    shutil.copytree(path, made / name, copy_function=shutil.copyfile, ignore=_OWN_FILES)
                 else:
                     shutil.copyfile(path, made / name)
         return json.loads((made / SUMMARY).read_bytes())
-
-
-def _scratch(folder: str, names: list[str]) -> list[str]:
-    """An output inside an input folder must not be copied into itself."""
-    return [name for name in names if name.startswith(".foldsift-")]
 
 
 def _inherited(structures: Sequence[Source]) -> dict[str, Path]:
@@ -54,16 +53,7 @@ def _inherited(structures: Sequence[Source]) -> dict[str, Path]:
 
 def _run_stage(stage: Stage, job: Job[Any], folder: Path) -> Job[Any]:
     shards = [(shard, folder / str(number)) for number, shard in enumerate(stage.split(job))]
-    workers = min(thread_count(), len(shards))
-    if stage.holds_gil and workers > 1:
-        from joblib import Parallel, delayed
-
-        pool = Parallel(workers, return_as="generator_unordered", batch_size=1)
-        progress.report(stage.name, 0, len(shards))
-        for done, _ in enumerate(pool(delayed(_compute_alone)(stage, job, *shard) for shard in shards), 1):
-            progress.report(stage.name, done, len(shards))
-    else:
-        each(lambda shard: _compute(stage, job, *shard), shards, stage.name)
+    (each_in_processes if stage.holds_gil else each)(partial(_compute, stage, job), shards, stage.name)
     files = {**job.files, **{name: path for _, out in shards for name, path in files_in(out).items()}}
 
     (out := folder / "merged").mkdir(parents=True)
@@ -72,12 +62,7 @@ def _run_stage(stage: Stage, job: Job[Any], folder: Path) -> Job[Any]:
     return replace(job, files={name: path for name, path in files.items() if not name.startswith(SCRATCH)})
 
 
-def _compute(stage: Stage, job: Job[Any], shard: Shard, out: Path) -> None:
+def _compute(stage: Stage, job: Job[Any], task: tuple[Shard, Path]) -> None:
+    shard, out = task
     out.mkdir(parents=True)
     stage.compute(job, shard, out)
-
-
-def _compute_alone(stage: Stage, job: Job[Any], shard: Shard, out: Path) -> None:
-    """A pool's process has one core."""
-    with limited_to(1):
-        _compute(stage, job, shard, out)
