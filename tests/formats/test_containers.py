@@ -1,7 +1,6 @@
 import bz2
 import gzip
 import lzma
-import os
 import tarfile
 import threading
 import zipfile
@@ -135,6 +134,5 @@ def test_cutting_the_input_into_pieces_changes_nothing(tmp_path, monkeypatch, ki
 
 def test_processes_read_what_threads_do(tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 10_000)
-    reading._processes(1, os.getpid()).submit(reading._load_kernels).result()
     with limited_to(2):
         assert_allclose(read(folder(tmp_path, FILES)).ca, CA, atol=1e-5)

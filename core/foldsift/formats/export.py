@@ -12,23 +12,21 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import gemmi
 import numpy as np
 
 from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
 from foldsift.formats.parameters import FORMATS
-from foldsift.formats.structures import mmcif
 from foldsift.formats.structures.layout import Layout
 from foldsift.formats.structures.trajectory import writer
+from foldsift.formats.writing.cif import write_cif
 from foldsift.formats.writing.models import Template, models, write_pdb
 from foldsift.formats.writing.originals import formats_of, originals
+from foldsift.output import SCRATCH_PREFIX
 from foldsift.threads import spans
 
 _ALIASES = {"mmcif": "cif", "tgz": "tar.gz", "ent": "pdb"}
 _UNSAFE_IN_FILE_NAME = re.compile(r"[^\w.+-]|^[.-]")
-_CONVERTED = (b"ATOM", b"HETATM", b"TER", b"CRYST1", b"EXPDTA")
-_ATOM_ROWS = re.compile(r"((?:_atom_site\.\S+\n)+)(.*)", re.DOTALL)
 
 
 def export(ensemble: Ensemble, path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
@@ -46,7 +44,7 @@ def export(ensemble: Ensemble, path: str | os.PathLike[str], format: str | None 
     if not len(ensemble.atoms) or not len(ensemble):
         raise InputError("The ensemble has no coordinates to export.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".foldsift-", dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=path.parent) as scratch:
         _WRITERS[kind](ensemble, draft := Path(scratch, f"draft.{kind}"))
         draft.replace(path)
     if kind not in ("dcd", "xtc"):
@@ -66,49 +64,6 @@ def unique_names(names: Sequence[str]) -> list[str]:
         unique.append(f"{name}_{copies[name]}" if copies[name] > 1 else name)
         taken.add(unique[-1])
     return unique
-
-
-def write_cif(ensemble: Ensemble, path: Path) -> None:
-    """The first member's header, then everyone's atoms, a model at a time."""
-    header, atoms = (
-        gemmi.MmcifOutputGroups(True, atoms=False),
-        gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, auth_all=True),
-    )
-    columns = None
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for serial, structure in enumerate(_structures(ensemble), 1):
-            structure.name, structure[0].num = f"models_from_{serial}", serial
-            structure.setup_entities()
-            structure.assign_label_seq_id(False)
-            found = _ATOM_ROWS.search(structure.make_mmcif_block(atoms).as_string())
-            assert found
-            if found[1] != columns:  # one table cannot hold rows with other columns
-                file.write(
-                    f"{structure.make_mmcif_block(header).as_string()}\nloop_\n{(columns := found[1])}"
-                )
-            file.write(found[2].partition("\nloop_")[0].rstrip("\n") + "\n")
-
-
-def _structures(ensemble: Ensemble) -> Iterator[gemmi.Structure]:
-    if formats_of(ensemble) == {"cif"}:
-        return (mmcif.structure_of(original.text) for original in originals(ensemble) if original)
-    return (
-        mmcif.structure_of(model.original.text)
-        if model.original and model.original.format == "cif"
-        else _from_pdb(model.before + model.atoms)
-        for model in models(ensemble)
-    )
-
-
-def _from_pdb(text: bytes) -> gemmi.Structure:
-    lines = (line[:78].ljust(78) for line in text.splitlines() if line.startswith(_CONVERTED))
-    try:
-        structure = gemmi.read_pdb_string(b"\n".join(lines).decode("latin-1").encode("ascii", "replace"))
-    except (ValueError, RuntimeError) as error:
-        raise InputError(f"A member cannot be converted to mmCIF ({error}). Export it as PDB.") from None
-    for chain in structure[0]:
-        chain.name = chain.name or "A"
-    return structure
 
 
 def _member_files(ensemble: Ensemble) -> Iterator[tuple[str, bytes]]:

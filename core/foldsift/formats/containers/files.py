@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 from foldsift.errors import InputError
@@ -50,7 +51,7 @@ class File:
         return read_whole(self.rest, self.name, self.start) if self.rest else self.start
 
     def place(self, path: Path) -> Path:
-        """Make the contents appear at `path`, for libraries that read only from disk."""
+        """Make the contents appear at `path`, as a link if they lie on disk already."""
         if self.path:
             path.symlink_to(self.path.resolve())
         else:
@@ -58,6 +59,12 @@ class File:
                 copy.write(self.start)
                 shutil.copyfileobj(self.rest or io.BytesIO(), copy, CHUNK)
         return path
+
+    @contextmanager
+    def on_disk(self, ending: str) -> Iterator[Path]:
+        """For libraries that read only from disk, and tell a format by its suffix."""
+        with TemporaryDirectory() as folder:
+            yield self.place(Path(folder, f"file.{ending}"))
 
 
 def suffix(name: str) -> str:

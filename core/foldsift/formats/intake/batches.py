@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ class Collector:
         table = joined(self._tables) | {"atoms": np.frombuffer(b"".join(self._layouts), ATOM)}
         (self.out / "tmp").mkdir(exist_ok=True)
         np.savez(self.out / f"tmp/piece-{self.piece}.npz", allow_pickle=False, **table)
-        (self.out / f"tmp/piece-{self.piece}.json").write_text(json.dumps(asdict(self.findings)), "utf-8")
+        (self.out / f"tmp/piece-{self.piece}.json").write_text(json.dumps(vars(self.findings)), "utf-8")
 
     def _flush(self) -> None:
         if not self._waiting:
@@ -134,8 +134,7 @@ def _checked(members: list[Member], sources: list[str], layout: Layout) -> tuple
     if len(boxed):
         boxes: Floats = np.array([members[i].box for i in boxed], np.float32)
         boxed, boxes = boxed[real := periodic.is_box(boxes)], boxes[real]
-        whole = periodic.made_whole(points[boxed], boxes, layout)
-        mended[boxed], points[boxed] = (whole != points[boxed]).any(axis=(1, 2)), whole
+        mended[boxed] = periodic.make_whole(points, boxed, boxes, layout)
     method = np.array([member.method for member in members])
     if (suspect := np.isin(method, (Method.UNKNOWN, Method.SIMULATED))).any():
         cut = suspect & periodic.wrapped(points, layout, method == Method.SIMULATED)

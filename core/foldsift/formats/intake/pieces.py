@@ -1,10 +1,12 @@
 """The input cut into pieces that are read side by side, by threads, processes or a server's workers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from foldsift import progress
 from foldsift.formats.containers.archives import SUFFIX, Entry
@@ -20,7 +22,7 @@ from foldsift.formats.structures.member import Context, Member
 from foldsift.formats.structures.pdb import PDB
 from foldsift.formats.structures.records import Cursor, records
 from foldsift.formats.structures.silent import SILENT
-from foldsift.formats.structures.topology import Topologies
+from foldsift.formats.structures.topology import topology_of
 from foldsift.sources import Source
 
 PIECE_BYTES = 2**26
@@ -31,7 +33,7 @@ _BYTES_TO_OPEN = 2**13
 _HIDDEN = re.compile(r"/(\.|__MACOSX/|templates_\d+/)|template_hit_\d+[^/]*$|(/#[^/]*#|~|\.bak)$")
 
 Piece = dict[str, Any]
-"""JSON: its `number`, its `parts` as [input, entries], and the `span` to read if it is part of one file."""
+"""JSON: its `plan` and `number`, its `parts` as [input, entries], and its `span` if it is part of a file."""
 
 
 def plan(request: Request) -> list[Piece]:
@@ -51,12 +53,13 @@ def plan(request: Request) -> list[Piece]:
                 parts.append([number, []])
             parts[-1][1].append(entry)
             load += _effort(entry)
-    return [piece | {"number": number} for number, piece in enumerate(pieces)]
+    name = uuid4().hex
+    return [piece | {"plan": name, "number": number} for number, piece in enumerate(pieces)]
 
 
 def _effort(entry: Entry) -> int:
     packed = entry.packing or entry.name.endswith(("gz", "bz2", "xz", "zst", "zip"))
-    return _BYTES_TO_OPEN + entry.size * (4 if packed or entry.name.endswith("cif") else 1)
+    return _BYTES_TO_OPEN + entry.size * (4 if packed else 1)
 
 
 def _spans(source: Source, entry: Entry) -> Sequence[tuple[Any, int | None] | None]:
@@ -72,7 +75,8 @@ def _spans(source: Source, entry: Entry) -> Sequence[tuple[Any, int | None] | No
                     progress.report(f"Scanning {entry.name}", record.offset, entry.size)
             return list(zip(cursors, [*(cursor.offset for cursor in cursors[1:]), None], strict=True))
         if kind in trajectory.STREAMED and file.path:
-            count = trajectory.Frames(file, kind).count
+            with trajectory.opened_frames(file, kind) as frames:
+                count = frames.count
             step = max(1, count * PIECE_BYTES // entry.size)
             return [(first, min(first + step, count)) for first in range(0, count, step)]
     return [None]
@@ -80,10 +84,11 @@ def _spans(source: Source, entry: Entry) -> Sequence[tuple[Any, int | None] | No
 
 def read_piece(request: Request, piece: Piece, out: Path) -> None:
     """Leaves in `out` what `assemble` needs."""
-    collector, context = Collector(out, piece["number"]), Context(request.own_column)
-    reader = _Reader(
-        request, piece["span"], context, collector.findings, Topologies(request.structures, request.top)
+    collector, context = (
+        Collector(out, piece["number"]),
+        Context(request.own_column, known=_known(piece["plan"])),
     )
+    reader = _Reader(request, piece["span"], context, collector.findings)
     for number, parts in piece["parts"]:
         source = request.structures[number]
         for file in opened(source, [Entry(*part) for part in parts], _is_users):
@@ -106,6 +111,12 @@ def read_piece(request: Request, piece: Piece, out: Path) -> None:
     collector.close()
 
 
+@lru_cache(2)
+def _known(plan: str) -> dict[Hashable, Any]:
+    """What this process has worked out for earlier pieces of the same plan."""
+    return {}
+
+
 def _is_users(name: str) -> bool:
     """False for the arrays and inputs of a stored ensemble, which is opened as a whole."""
     return "ensemble/" not in name or not STORED.search(name)
@@ -117,7 +128,6 @@ class _Reader:
     span: Any
     context: Context
     findings: Findings
-    topologies: Topologies
 
     def members(self, file: File, kind: str | None) -> Iterator[Member]:
         if kind in TEXT_FORMATS:
@@ -127,18 +137,20 @@ class _Reader:
         elif kind == "cif":
             yield from mmcif.members(file, self.context)
         elif kind in trajectory.STREAMED:
-            frames = trajectory.Frames(file, kind)
-            top, sites = self.topologies.of(file.name, frames.atoms)
-            self.findings.topologies[file.name] = top
-            layout = self.context.layout(top, lambda: trajectory.protein_of(sites, top))
-            yield from frames.members(layout, self.request.params.stride, *self.span or ())
+            with trajectory.opened_frames(file, kind) as frames:
+                layout, stride = self._topology(file, frames.atoms).protein(), self.request.params.stride
+                yield from trajectory.streamed_members(frames, layout, stride, *self.span or ())
         elif kind in trajectory.LOADED:
-            self.findings.topologies[file.name], sites = self.topologies.of(file.name, None)
-            yield from trajectory.loaded_members(file, kind, sites)
+            yield from trajectory.loaded_members(file, kind, self._topology(file, None))
         elif kind in trajectory.DESCRIBED:
             yield from trajectory.loaded_members(file, kind, None)
         else:
             self._note(file, kind)
+
+    def _topology(self, file: File, atoms: int | None) -> trajectory.Topology:
+        found = topology_of(file.name, atoms, self.request, self.context)
+        self.findings.topologies[file.name] = found.name
+        return found
 
     def _note(self, file: File, kind: str | None) -> None:
         """A file without structures may still hold scores, or be part of foldsift's own output."""

@@ -1,6 +1,7 @@
 """Predictors' confidence: pLDDT in the B-factor column, and the files that lie beside the models."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -20,9 +21,9 @@ Scores = dict[str, tuple[str, float]]
 _POSSIBLE, _SHOWN = 1, 2
 _BESIDE = (
     # A score file's name, its models' stems, and its default score: AlphaFold 3, Boltz, ColabFold.
-    (r"(.*)summary_confidences(_\d+)?\.json", [r"\1model\2"], "ranking_score"),
-    (r"confidence_(.*)\.json", [r"\1"], "confidence_score"),
-    (r"(.*)_scores_(rank_.*)\.json", [r"\1_unrelaxed_\2", r"\1_relaxed_\2"], None),
+    (re.compile(r"(.*)summary_confidences(_\d+|)\.json"), ["{}model{}"], "ranking_score"),
+    (re.compile(r"confidence_(.*)\.json"), ["{}"], "confidence_score"),
+    (re.compile(r"(.*)_scores_(rank_.*)\.json"), ["{}_unrelaxed_{}", "{}_relaxed_{}"], None),
 )
 
 
@@ -70,7 +71,7 @@ def beside(file: File, column: str | None) -> tuple[Scores, list[str]]:
     scores, offered = {}, dict[str, None]()
     try:
         for model, values, default in _models(file, file.name.removeprefix(folder), bool(column)):
-            values = {key: value for key, value in values.items() if not np.isnan(number(value))}
+            values = {key: value for key, value in values.items() if not math.isnan(number(value))}
             offered |= dict.fromkeys(values)
             if (place := find_column(list(values), [column or default or ""])) is not None:
                 name, value = list(values.items())[place]
@@ -98,6 +99,6 @@ def _models(file: File, name: str, chosen: bool) -> Iterator[tuple[str, Mapping[
             for model_stem in ("model", f"{job}{sample}_model"):
                 yield f"{sample}/{model_stem}", row, "ranking_score"
     for pattern, stems, default in _BESIDE:
-        if (found := re.fullmatch(pattern, name)) and (default or chosen):
+        if (found := pattern.fullmatch(name)) and (default or chosen):
             values = json.loads(file.read())
-            yield from ((found.expand(model_stem), values, default) for model_stem in stems)
+            yield from ((model_stem.format(*found.groups()), values, default) for model_stem in stems)

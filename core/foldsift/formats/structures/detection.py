@@ -27,6 +27,8 @@ def detect(file: File) -> str | None:
         return "dcd"
     if ending == "npz" and start.startswith(b"PK"):
         return "npz"
+    if start[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return "json" if ending == "json" else "scores"
     marked = any(word in start for word in (b"ATOM", b"SCORE:", b"HETATM", b"_atom_site"))
     if marked and (found := _TEXT.search(start if b"\n" in start else start.replace(b"\r", b"\n"))):
         if found.lastgroup == "silent" and not _DECOY.search(start.replace(b"\r", b"\n", 200)):
@@ -36,8 +38,6 @@ def detect(file: File) -> str | None:
         return ending
     if ending in ("cif", "mmcif") and file.rest:
         return "cif"
-    if start[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-        return "json" if ending == "json" else "scores"
     return "features" if _FEATURES.match(start, 0, 1000) else None
 
 

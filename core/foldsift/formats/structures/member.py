@@ -4,11 +4,15 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from foldsift.arrays import Coordinates, Floats, Strings
+from foldsift.formats.containers.files import stem
 from foldsift.formats.structures.layout import Layout
+
+T = TypeVar("T")
 
 CUT_SHORT = "Was the file cut short?"
 NO_COORDINATES = "has a score but no coordinates."
@@ -45,6 +49,17 @@ class Member:
     fault: str | None = None
 
 
+class Run(NamedTuple):
+    """Some frames of a trajectory."""
+
+    points: Coordinates
+    """(frames, atoms, 3), at least as far as the last atom that was asked for."""
+    boxes: Floats | None
+    checksums: Sequence[int]
+    scale: float
+    """Å in the file's unit of length."""
+
+
 @dataclass
 class Context:
     """What is asked of the readers of one piece of the input, and what they learn on the way."""
@@ -55,15 +70,16 @@ class Context:
     """The scores on offer."""
     notes: dict[str, str] = field(default_factory=dict)
     """The first of each kind."""
-    _layouts: dict[Hashable, Layout] = field(default_factory=dict)
+    known: dict[Hashable, Any] = field(default_factory=dict)
+    """Layouts and topologies, which the pieces of one input share."""
     _choices: dict[tuple[str, ...], int | None] = field(default_factory=dict)
 
-    def layout(self, key: Hashable, interpret: Callable[[], Layout]) -> Layout:
-        if key not in self._layouts:
-            if len(self._layouts) > 1000:
-                self._layouts.clear()
-            self._layouts[key] = interpret()
-        return self._layouts[key]
+    def once(self, key: Hashable, interpret: Callable[[], T]) -> T:
+        if (found := self.known.get(key)) is None:
+            if len(self.known) > 1000:
+                self.known.clear()
+            found = self.known[key] = interpret()
+        return found
 
     def choose(self, columns: tuple[str, ...]) -> int | None:
         """The place of the wanted score among these columns."""
@@ -73,6 +89,20 @@ class Context:
             if place is not None:
                 self.score_name = self.score_name or columns[place]
         return self._choices[columns]
+
+    def own_score(self, name: str, value: str, otherwise: float = math.nan) -> float:
+        """The score that foldsift wrote with a model, unless another is wanted."""
+        if not name or self.column not in (None, name):
+            return otherwise
+        self.score_name = name
+        return number(value)
+
+
+def model_name(source: str, position: int, alone: bool) -> str:
+    name = stem(source)
+    if name == "model" and "/" in source:  # AlphaFold 3 tells its samples apart by their folders
+        name = source.rsplit("/", 2)[-2]
+    return name if alone else f"{name}_{position}"
 
 
 def find_column(columns: Sequence[str], wishes: Sequence[str]) -> int | None:

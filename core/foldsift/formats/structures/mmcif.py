@@ -1,91 +1,96 @@
-"""mmCIF, through gemmi."""
+"""The models of an mmCIF file. As in PDB files, the names of a list of atoms are read only once."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from functools import partial
 
 import gemmi
-import numpy as np
 from isal.isal_zlib import crc32
 
+from foldsift.arrays import Floats, Indices
 from foldsift.formats.containers.files import File
-from foldsift.formats.containers.streams import Damaged
-from foldsift.formats.structures.layout import Site, protein
-from foldsift.formats.structures.member import CUT_SHORT, Context, Member, Method
-from foldsift.formats.structures.pdb import model_name
+from foldsift.formats.structures.atom_site import (
+    LABELS,
+    MEMBER_COLUMNS,
+    MEMBERS,
+    AtomTable,
+    atom_tables,
+    invalid,
+)
+from foldsift.formats.structures.layout import Layout, Site, protein
+from foldsift.formats.structures.member import Context, Member, Method, model_name
+from foldsift.formats.structures.periodic import box_edges
 
-
-def structures(file: File) -> tuple[list[gemmi.Structure], int]:
-    """The file's data blocks that have atoms, and its checksum."""
-    data = file.read()
-    text = data.decode("utf-8-sig", "replace")
-    try:
-        found = [gemmi.make_structure_from_block(block) for block in gemmi.cif.read_string(text)]
-        for structure in found:
-            structure.merge_chain_parts()
-            structure.add_entity_types()
-    except (ValueError, RuntimeError, IndexError) as error:
-        cause = re.sub(r"^\w+:(\d+)\S*", r"line \1:", str(error))[:200]
-        raise Damaged(f"{file.name}: not valid mmCIF ({cause}). {CUT_SHORT}") from None
-    if not (found := [structure for structure in found if len(structure)]):
-        raise Damaged(f"{file.name}: the mmCIF file lists no atoms. {CUT_SHORT}")
-    return found, crc32(data)
-
-
-def structure_of(text: bytes) -> gemmi.Structure:
-    """Of text that is known to hold one."""
-    return structures(File("mmCIF", text))[0][0]
+_CELL = ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"]
+_RESIDUE_NUMBER = re.compile(r"(-?\d{1,9})(.?)")
 
 
 def members(file: File, context: Context) -> Iterator[Member]:
-    found, crc = structures(file)
-    alone, position = len(found) == len(found[0]) == 1, 0
-    for structure in found:
-        experiment = dict(structure.info.items()).get("_exptl.method", "THEORETICAL").upper()
-        method = Method.PREDICTED if b"\n_ma_qa_metric" in file.start else Method.UNKNOWN
-        method = method if "THEORETICAL" in experiment or "MODEL" in experiment else Method.MEASURED
-        periodic = method == Method.UNKNOWN and structure.spacegroup_hm in ("P 1", "P1", "")
-        box = np.array(structure.cell.orth.mat.tolist(), np.float32).T if periodic else None
-        flat = _flat(structure, file.name)
-        starts = np.flatnonzero(np.diff(flat.model_num)) + 1
-        for start, stop in pairwise([0, *starts.tolist(), len(flat.model_num)]):
-            columns = _labels(flat, slice(start, stop))
-            layout = context.layout(
-                hash(b"".join(column.tobytes() for column in columns)),
-                lambda columns=columns: protein(_sites(columns)),  # type: ignore[misc]
-            )
+    tables = atom_tables(text := file.read(), file.name)
+    crc, position, alone = crc32(text), 0, len(tables) == len(tables[0].models) == 1
+    own = {row[0]: row for row in _values(tables[0].block, MEMBERS, MEMBER_COLUMNS)}
+    for table in tables:
+        method, box = _method_and_box(table.block)
+        for model in table.models:
             member = Member(model_name(file.name, position, alone), position, crc=crc, method=method, box=box)
+            key = hash(table.rows.keys[model, 0].tobytes())
+            layout = context.once(key, partial(_layout, table, model, file.name))
             if len(layout.columns):
-                member.layout, member.b_factors = layout, flat.b_iso[start + layout.columns]
-                member.points = flat.pos[start + layout.columns].clip(-1e9, 1e9).astype(np.float32)
+                numbers = table.rows.numbers.take(model[layout.columns], axis=0)
+                member.layout, member.points, member.b_factors = layout, numbers[:, :3], numbers[:, 3]
             else:
                 member.fault = f"{file.name}: no amino acid with a CA atom."
+            if row := own and own.get(table.number_of(model)):
+                member.name, member.score = row[1] or member.name, context.own_score(*row[2:])
             yield member
             position += 1
 
 
 def sites(file: File) -> list[Site]:
-    """Every atom of the first model, solvent included."""
-    flat = _flat(structures(file)[0][0], file.name)
-    return list(_sites(_labels(flat, slice(np.count_nonzero(flat.model_num == flat.model_num[0])))))
+    """Every atom of the first model, solvent included, in the order of the file."""
+    table = atom_tables(file.read(), file.name)[0]
+    return list(_sites(table, table.models[0], file.name))
 
 
-def _flat(structure: gemmi.Structure, name: str) -> gemmi.FlatStructure:
+def _values(block: gemmi.cif.Block, category: str, columns: list[str]) -> Iterator[tuple[str, ...]]:
+    """The rows of these columns, unquoted. What is missing is empty."""
+    found = [list(map(gemmi.cif.as_string, block.find_values(category + column))) for column in columns]
+    return zip(*(values or [""] * max(map(len, found)) for values in found), strict=False)
+
+
+def _method_and_box(block: gemmi.cif.Block) -> tuple[Method, Floats | None]:
+    experiment = " ".join(block.find_values("_exptl.method")).upper()
+    if experiment.strip("?.") and "THEORETICAL" not in experiment and "MODEL" not in experiment:
+        return Method.MEASURED, None
+    if any(category.startswith("_ma_qa_metric") for category in block.get_mmcif_category_names()):
+        return Method.PREDICTED, None
+    group = gemmi.cif.as_string(block.find_value("_symmetry.space_group_name_H-M") or "")
+    cell = " ".join(block.find_value(f"_cell.{name}") or "" for name in _CELL)
+    return Method.UNKNOWN, box_edges(cell.encode()) if group in ("P 1", "P1", "") else None
+
+
+def _layout(table: AtomTable, model: Indices, name: str) -> Layout:
+    return protein(_sites(table, model, name))
+
+
+def _sites(table: AtomTable, model: Indices, name: str) -> Iterator[Site]:
+    """The author's labels come first, as in a PDB file."""
     try:
-        return gemmi.FlatStructure(structure)
-    except (ValueError, RuntimeError) as error:
-        raise Damaged(f"{name}: {error}") from None
-
-
-def _labels(flat: gemmi.FlatStructure, atoms: slice) -> list[np.ndarray]:
-    flat.strings_as_numbers = False
-    text: tuple[Any, ...] = (flat.chain_ids, flat.icodes.view("S1"), flat.residue_names, flat.atom_names)
-    free = flat.entity_type > gemmi.EntityType.Polymer.value
-    return [column[atoms] for column in (*text, flat.resnums, flat.altlocs != 0, free)]
-
-
-def _sites(columns: list[np.ndarray]) -> Iterator[Site]:
-    for *text, place, alternative, free in zip(*(column.tolist() for column in columns), strict=True):
-        chain, code, residue, name = (field.partition(b"\0")[0].decode("latin-1").strip() for field in text)
-        yield Site(chain, place, code, residue, name, alternative, free, int(free))
+        text = b"data_" + table.loop + table.lines(model, 1)
+        block = gemmi.cif.read_string(text.decode("latin-1").encode("ascii", "replace")).sole_block()
+    except (ValueError, RuntimeError):
+        block = gemmi.cif.Block("")
+    if len(rows := list(_values(block, "_atom_site.", LABELS))) != len(model):
+        raise invalid(name, "its atoms' names cannot be read")
+    for group, chain, subchain, place, index, code, residue, component, atom, label, alternative in rows:
+        number = _RESIDUE_NUMBER.match(place or index)
+        yield Site(
+            chain or subchain,
+            int(number[1]) if number else 0,
+            (code or (number[2] if number else ""))[:1].strip(),
+            (residue or component).strip(),
+            (atom or label).strip(),
+            bool(alternative),
+            group == "HETATM" if group else not index,
+            hash(subchain),
+        )

@@ -10,10 +10,17 @@ import numpy as np
 from isal.isal_zlib import crc32
 
 from foldsift.arrays import Coordinates, Floats, Indices
-from foldsift.formats.containers.files import stem
 from foldsift.formats.containers.streams import Damaged
 from foldsift.formats.structures.layout import Site, protein
-from foldsift.formats.structures.member import CUT_SHORT, Context, Member, Method, as_array, number
+from foldsift.formats.structures.member import (
+    CUT_SHORT,
+    Context,
+    Member,
+    Method,
+    as_array,
+    model_name,
+    number,
+)
 from foldsift.formats.structures.periodic import box_edges
 from foldsift.formats.structures.records import Record, TextFormat
 from foldsift.formats.structures.scanning import (
@@ -136,7 +143,7 @@ def _parse(record: Record, context: Context) -> Member:
         cause = "the atom's line is too short for its columns." if text.find(b"\n", at, -1) >= 0 else None
         return Member(name, record.position, fault=f"{record.where(at)}: {cause or _ENDS_EARLY}")
     try:
-        layout = context.layout((digest, len(lines)), lambda: protein(_sites(record, lines)))
+        layout = context.once((digest, len(lines)), lambda: protein(_sites(record, lines)))
     except Damaged as fault:
         return Member(name, record.position, fault=str(fault))
     if not len(layout.columns):
@@ -162,13 +169,6 @@ def _is_cut(record: Record, lines: Indices) -> bool:
     if end == len(record.text) and len(lines) > 1:
         return end - start < len(record.text[lines[-2, 0] : lines[-2, 1]].rstrip())
     return record.position > 0 and record.head.endswith(b"ENDMDL")
-
-
-def model_name(source: str, position: int, alone: bool) -> str:
-    name = stem(source)
-    if name == "model" and "/" in source:  # AlphaFold 3 tells its samples apart by their folders
-        name = source.rsplit("/", 2)[-2]
-    return name if alone else f"{name}_{position}"
 
 
 def sites(record: Record) -> list[Site]:
@@ -223,8 +223,7 @@ def _annotate(member: Member, head: bytes, before: bytes, after: bytes, context:
         remarks = {key: value.decode(errors="replace") for key, value in _OWN_REMARK.findall(before)}
         member.name = remarks.get(b"NAME", member.name)
         column, _, value = remarks.get(b"SCORE", "").rpartition(" ")
-        if column and context.column in (None, column):
-            context.score_name, member.score = column, number(value)
+        member.score = context.own_score(column, value, member.score)
     header = before + head
     if b"PFRMAT" in header or (b"EXPDTA" in header and b"THEORETICAL" not in header):
         member.method = Method.MEASURED

@@ -5,9 +5,10 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from foldsift.arrays import Coordinates, Floats, Mask
+from foldsift.arrays import Coordinates, Floats, Indices, Mask
 from foldsift.formats.structures.layout import Layout
 from foldsift.formats.structures.member import number
+from foldsift.kernels import kernel
 
 _SMALLEST_EDGE = 12.0
 """Å. A smaller box is a placeholder, such as the unit cube in the files of predictors."""
@@ -39,23 +40,60 @@ def is_box(boxes: Floats) -> Mask:
     return large & np.isfinite(boxes.sum(axis=(1, 2)))
 
 
-def made_whole(points: Coordinates, boxes: Floats, layout: Layout) -> Coordinates:
-    """(n, atoms, 3), with each residue beside the one before it, and each chain beside those before it.
+def make_whole(points: Coordinates, frames: Indices, boxes: Floats, layout: Layout) -> Mask:
+    """Put each residue of these frames beside the one before it, and each chain beside those before it.
 
-    Atoms move by whole edges only, so a molecule that was whole keeps its exact coordinates.
+    Atoms move by whole edges only, so a frame that was whole keeps its exact coordinates. Gives the others.
     """
-    inverse = np.linalg.inv(boxes)
-    ca = points[:, layout.ca]
-    steps = np.rint(np.diff(ca, axis=1) @ inverse) * layout.bonded[:, None]
-    ca[:, 1:] -= np.cumsum(steps, axis=1) @ boxes
-    for start, stop in pairwise([*np.flatnonzero(~layout.bonded) + 1, ca.shape[1]]):
-        apart = ca[:, start:stop].mean(axis=1, keepdims=True) - ca[:, :start].mean(axis=1, keepdims=True)
+    inverse, ca, moved = np.linalg.inv(boxes), layout.ca, np.zeros(len(frames), bool)
+    _follow(points, frames, boxes, inverse, ca[1:][layout.bonded], ca[:-1][layout.bonded], moved)
+    for start, stop in pairwise([*np.flatnonzero(~layout.bonded) + 1, len(ca)]):
+        earlier, chain = (points.take(atoms, axis=1)[frames] for atoms in (ca[:start], ca[start:stop]))
+        apart = _centres(chain) - _centres(earlier)
         shifts = (np.rint(apart @ inverse) + _NEIGHBOURS) @ boxes
-        shift = shifts[np.arange(len(ca)), np.linalg.norm(apart - shifts, axis=2).argmin(axis=1)]
-        for frame in np.flatnonzero(shift.any(axis=1)):
-            if not _touch(ca[frame, :start], ca[frame, start:stop]):
-                ca[frame, start:stop] -= shift[frame]
-    return np.asarray(points - np.rint((points - ca[:, layout.residue_of]) @ inverse) @ boxes, np.float32)
+        shift = shifts[np.arange(len(frames)), np.linalg.norm(apart - shifts, axis=2).argmin(axis=1)]
+        for i in np.flatnonzero(shift.any(axis=1)):
+            if not _touch(earlier[i], chain[i]):
+                points[frames[i], ca[start:stop]], moved[i] = chain[i] - shift[i], True
+    _follow(points, frames, boxes, inverse, np.arange(points.shape[1]), ca[layout.residue_of], moved)
+    return moved
+
+
+@kernel
+def _follow(
+    points: Coordinates,
+    frames: Indices,
+    boxes: Floats,
+    inverse: Floats,
+    atoms: Indices,
+    anchors: Indices,
+    moved: Mask,
+) -> None:
+    """Moves each atom in turn to its image that is nearest to its anchor."""
+    for i in range(len(frames)):
+        frame, box, to_box = points[frames[i]], boxes[i], inverse[i]
+        near = np.inf  # along each axis, an atom this near is in the right image
+        for edge in range(3):
+            near = min(near, 0.5 / (abs(to_box[0, edge]) + abs(to_box[1, edge]) + abs(to_box[2, edge])))
+        for j in range(len(atoms)):
+            atom, anchor = np.uintp(atoms[j]), np.uintp(anchors[j])
+            x, y, z = (
+                frame[atom, 0] - frame[anchor, 0],
+                frame[atom, 1] - frame[anchor, 1],
+                frame[atom, 2] - frame[anchor, 2],
+            )
+            if max(abs(x), abs(y), abs(z)) < near:
+                continue
+            for edge in range(3):
+                steps = np.rint(x * to_box[0, edge] + y * to_box[1, edge] + z * to_box[2, edge])
+                moved[i] |= steps != 0
+                for axis in range(3):
+                    frame[atom, axis] -= steps * box[edge, axis]
+
+
+def _centres(ca: Coordinates) -> Coordinates:
+    """(n, 1, 3). A product is several times faster than a mean over the middle axis."""
+    return np.full((1, ca.shape[1]), 1 / ca.shape[1], np.float32) @ ca
 
 
 def _touch(a: Coordinates, b: Coordinates) -> bool:

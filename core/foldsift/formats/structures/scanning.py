@@ -13,6 +13,7 @@ Text = NDArray[np.uint8]
 
 in_place = kernel(_nrt=False)
 """For kernels that allocate nothing. Counting references to the text would take half their time."""
+inlined = kernel(_nrt=False, forceinline=True)
 
 SPACE, MINUS, POINT, ZERO, NINE = b" -.09"
 _POWERS = 10.0 ** np.arange(20)
@@ -51,7 +52,7 @@ def mixed(digest: int, part: int) -> int:
     return (digest ^ (digest >> 29) ^ part) * 0x2545F4914F6CDD1D
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def decimal(text: Text, start: int, end: int) -> tuple[float, int]:
     """The number with a decimal point that comes next, or NaN; and where it stops."""
     at = start

@@ -190,7 +190,7 @@ def _parse(record: Record, context: Context) -> Member:
     lines = np.empty((len(text) // 18, 2), np.int64)
     count, digest = _residues(text, lines)
     try:
-        layout = context.layout((record.head, digest), lambda: _layout(record, lines[:count, 1].tolist()))
+        layout = context.once((record.head, digest), lambda: _layout(record, lines[:count, 1].tolist()))
     except Damaged as fault:
         return Member(name, record.position, fault=f"{record.where()}: decoy {name} {fault}")
     points = np.empty((len(layout.columns), 3), np.float32)

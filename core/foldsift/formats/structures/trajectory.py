@@ -1,25 +1,26 @@
-"""Trajectories and their topologies, through mdtraj."""
+"""Trajectories and their topologies. All but XTC are read by mdtraj."""
 
 import ctypes
 import os
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from isal.isal_zlib import crc32
 
-from foldsift.arrays import Coordinates, Floats
+from foldsift.arrays import Indices
 from foldsift.errors import InputError
 from foldsift.formats.containers.files import File, stem
 from foldsift.formats.containers.streams import Damaged
-from foldsift.formats.store import Scratch
 from foldsift.formats.structures.layout import Layout, Site, protein
-from foldsift.formats.structures.member import CUT_SHORT, Member, Method
+from foldsift.formats.structures.member import CUT_SHORT, Member, Method, Run
 from foldsift.formats.structures.periodic import edges
+from foldsift.formats.structures.xtc import XtcFrames
+from foldsift.threads import spans
 
 STREAMED = ("xtc", "trr", "dcd", "nc")
 """Read a few frames at a time, and written back in the same format."""
@@ -30,6 +31,22 @@ DESCRIBED = ("gro", "h5")
 _CHUNK_ATOMS = 2**20
 _alone = threading.RLock()
 """Warning filters and standard output belong to the whole process. mdtraj holds the GIL in any case."""
+
+
+class Topology(NamedTuple):
+    name: str
+    atoms: int
+    """How many it lists, solvent included."""
+    layout: Layout
+
+    @classmethod
+    def of(cls, name: str, sites: list[Site]) -> Self:
+        return cls(name, len(sites), protein(sites))
+
+    def protein(self) -> Layout:
+        if not len(self.layout.columns):
+            raise Damaged(f"{self.name}: no amino acid with a CA atom.")
+        return self.layout
 
 
 @contextmanager
@@ -63,74 +80,86 @@ def _hushed() -> Iterator[None]:
             os.close(saved)
 
 
-class Frames:
-    """A trajectory on disk, in one of the `STREAMED` formats."""
+class LibraryFrames:
+    """DCD, TRR and NetCDF, with the same methods as `XtcFrames`."""
 
-    def __init__(self, file: File, kind: str) -> None:
-        self.name, self.kind, self.scratch = file.name, kind, Scratch()
-        self.path = file.place(self.scratch.path / f"frames.{kind}")
-        with self._open() as handle, library(self.name):
-            self.count, self.atoms = len(handle), handle.read(1)[0].shape[1]
-        promised = int.from_bytes(file.start[8:12], "little") if file.start[:8] == b"T\0\0\0CORD" else 0
-        if self.count < promised:
-            raise Damaged(f"{self.name}: ends after {self.count} of {promised} frames. {CUT_SHORT}")
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        with library(name) as mdtraj, _hushed():
+            self.handle = mdtraj.open(str(path))
+            self.count, self.atoms = len(self.handle), self.handle.read(1)[0].shape[1]
 
-    def _open(self) -> Any:
-        with library(self.name) as mdtraj, _hushed() if self.kind == "dcd" else nullcontext():
-            return mdtraj.open(str(self.path))
+    def run(self, positions: Sequence[int], columns: Indices) -> Run:
+        if positions[-1] - positions[0] < len(positions):
+            arrays = self._read(positions[0], len(positions))
+        else:
+            parts = zip(*(self._read(position, 1) for position in positions), strict=True)
+            arrays = [None if part[0] is None else np.concatenate(part) for part in parts]
+        checksums = [crc32(frame.tobytes()) for frame in arrays[0]]
+        if self.path.suffix == ".trr":
+            return Run(arrays[0], arrays[3], checksums, scale=10)
+        return Run(arrays[0], None if arrays[-1] is None else edges(*arrays[-2:]), checksums, scale=1)
 
-    def read(self, positions: Sequence[int]) -> Iterator[tuple[Sequence[int], tuple[Any, ...]]]:
-        """Runs of these frames, as the arrays that mdtraj reads and writes for the format."""
-        most, done = max(1, _CHUNK_ATOMS // self.atoms), 0
-        with self._open() as handle:
-            while done < len(positions):
-                run = positions[done : done + most]
-                consecutive = len(run) > 1 and run[1] == run[0] + 1 and (np.diff(run) == 1).all()
-                run = run if consecutive else run[:1]
-                with library(self.name):
-                    handle.seek(int(run[0]))
-                    arrays = handle.read(len(run))
-                if len(arrays[0]) < len(run):
-                    raise Damaged(f"{self.name}: frame {run[len(arrays[0])]} is incomplete. {CUT_SHORT}")
-                yield run, arrays
-                done += len(run)
+    def original(self, position: int, checksum: int) -> Sequence[Any] | None:
+        """The frame as mdtraj's writer takes it, if it has this checksum."""
+        arrays = self._read(position, 1)
+        return arrays if crc32(arrays[0].tobytes()) == checksum else None
 
-    def members(
-        self, layout: Layout, stride: int, first: int = 0, stop: int | None = None
-    ) -> Iterator[Member]:
-        for run, arrays in self.read(range(-(-first // stride) * stride, stop or self.count, stride)):
-            if self.kind in ("xtc", "trr"):
-                scale, boxes = 10, arrays[3] if arrays[3] is None else arrays[3] * 10
-            else:
-                scale, boxes = 1, arrays[-1] if arrays[-1] is None else edges(*arrays[-2:])
-            points = arrays[0][:, layout.columns] * np.float32(scale)
-            for member, frame in zip(_members(self.name, run, layout, points, boxes), arrays[0], strict=True):
-                member.crc, member.span = checksum(frame), min(stride, self.count - member.position)
-                yield member
+    def _read(self, first: int, count: int) -> Sequence[Any]:
+        with library(self.name), _hushed():
+            self.handle.seek(first)
+            arrays = self.handle.read(count)
+        if len(arrays[0]) < count:
+            raise Damaged(f"{self.name}: frame {first + len(arrays[0])} is incomplete. {CUT_SHORT}")
+        return arrays
 
 
-def checksum(frame: Coordinates) -> int:
-    return crc32(frame.tobytes())
+Frames = XtcFrames | LibraryFrames
 
 
-def _members(
-    name: str, positions: Sequence[int], layout: Layout, points: Coordinates, boxes: Floats | None
+@contextmanager
+def opened_frames(file: File, kind: str) -> Iterator[Frames]:
+    """A trajectory in one of the `STREAMED` formats."""
+    with file.on_disk(kind) as path:
+        if kind == "xtc":
+            yield XtcFrames(path, file.name)
+            return
+        frames = LibraryFrames(path, file.name)
+        with frames.handle:
+            promised = int.from_bytes(file.start[8:12], "little") if file.start[:8] == b"T\0\0\0CORD" else 0
+            if frames.count < promised:
+                raise Damaged(f"{file.name}: ends after {frames.count} of {promised} frames. {CUT_SHORT}")
+            yield frames
+
+
+def streamed_members(
+    frames: Frames, layout: Layout, stride: int, first: int = 0, stop: int | None = None
 ) -> Iterator[Member]:
-    base = stem(name)
-    for i, position in enumerate(positions):
-        box = None if boxes is None else boxes[i]
-        yield Member(f"{base}_{position}", position, layout, points[i], method=Method.SIMULATED, box=box)
+    positions = range(-(-first // stride) * stride, stop or frames.count, stride)
+    for span in spans(len(positions), max(1, _CHUNK_ATOMS // frames.atoms)):
+        for member in _members(
+            frames.name, positions[span], layout, frames.run(positions[span], layout.columns)
+        ):
+            member.span = min(stride, frames.count - member.position)
+            yield member
 
 
-def loaded_members(file: File, kind: str, sites: list[Site] | None) -> Iterator[Member]:
-    """The frames of a format that mdtraj reads in one go. `sites` is None where it names its own atoms."""
-    scratch = Scratch()
-    (path := scratch.path / f"frames.{kind}").write_bytes(file.read())
-    with library(file.name) as mdtraj:
-        frames = mdtraj.load(str(path), **({"top": _anonymous(mdtraj, len(sites))} if sites else {}))
-    layout = protein_of(sites or _sites(frames.topology), file.name)
-    boxes = None if frames.unitcell_vectors is None else frames.unitcell_vectors * 10
-    for member in _members(file.name, range(len(frames)), layout, frames.xyz[:, layout.columns] * 10, boxes):
+def _members(name: str, positions: range, layout: Layout, run: Run) -> Iterator[Member]:
+    base, points = stem(name), run.points.take(layout.columns, axis=1)
+    with np.errstate(all="ignore"):  # what overflows is refused later
+        points *= run.scale
+        boxes = [None] * len(points) if run.boxes is None else run.boxes * run.scale
+    for position, own, box, crc in zip(positions, points, boxes, run.checksums, strict=True):
+        yield Member(f"{base}_{position}", position, layout, own, crc, method=Method.SIMULATED, box=box)
+
+
+def loaded_members(file: File, kind: str, topology: Topology | None) -> Iterator[Member]:
+    """The frames of a format that mdtraj reads in one go. Those that name their atoms need no `topology`."""
+    with File(file.name, file.read()).on_disk(kind) as path, library(file.name) as mdtraj:
+        frames = mdtraj.load(str(path), **({"top": _anonymous(mdtraj, topology.atoms)} if topology else {}))
+    layout = (topology or Topology.of(file.name, _sites(frames.topology))).protein()
+    run = Run(frames.xyz, frames.unitcell_vectors, [0] * len(frames), scale=10)
+    for member in _members(file.name, range(len(frames)), layout, run):
         member.name = member.name if len(frames) > 1 else stem(file.name)
         yield member
 
@@ -143,17 +172,10 @@ def _anonymous(mdtraj: Any, atoms: int) -> Any:
     return topology
 
 
-def protein_of(sites: list[Site], name: str) -> Layout:
-    if not len((layout := protein(sites)).columns):
-        raise Damaged(f"{name}: no amino acid with a CA atom.")
-    return layout
-
-
 def library_sites(file: File, kind: str) -> list[Site]:
     """Every atom of a topology in one of mdtraj's formats."""
-    scratch = Scratch()
-    with library(file.name) as mdtraj:
-        return _sites(mdtraj.load_topology(str(file.place(scratch.path / f"topology.{kind}"))))
+    with file.on_disk(kind) as path, library(file.name) as mdtraj:
+        return _sites(mdtraj.load_topology(str(path)))
 
 
 def _sites(topology: Any) -> list[Site]:

@@ -13,7 +13,6 @@ from foldsift.arrays import Coordinates, Indices
 from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
 from foldsift.formats.scoring.scores import higher_is_better
-from foldsift.formats.structures import mmcif
 from foldsift.formats.structures.layout import Layout
 from foldsift.formats.structures.member import Context
 from foldsift.formats.structures.records import Record
@@ -98,6 +97,20 @@ def _structure(layout: Layout) -> gemmi.Structure:
     return structure
 
 
+def structure_of(cif: bytes) -> gemmi.Structure:
+    """For converting a member's mmCIF text."""
+    try:
+        structure = gemmi.read_structure_string(
+            cif.decode("utf-8-sig", "replace"), format=gemmi.CoorFormat.Mmcif
+        )
+    except (ValueError, RuntimeError, IndexError) as error:
+        raise InputError(f"An mmCIF member cannot be converted ({error}). Export it as mmCIF.") from None
+    if not len(structure):
+        raise InputError("An mmCIF member lacks columns that a conversion needs. Export it as mmCIF.")
+    structure.add_entity_types()
+    return structure
+
+
 def _pdb_text(structure: gemmi.Structure) -> bytes:
     try:
         structure.shorten_chain_names()
@@ -115,7 +128,7 @@ def models(ensemble: Ensemble) -> Iterator[Model]:
         if original and original.format == "pdb":
             yield _own_lines(remarks, original)
         elif original and original.format == "cif":
-            text = _pdb_text(mmcif.structure_of(original.text))
+            text = _pdb_text(structure_of(original.text))
             yield Model(remarks, text, b"", original)
         else:
             layout = shared
@@ -141,16 +154,24 @@ def _points(ensemble: Ensemble) -> Iterator[Coordinates]:
         yield from ensemble[span].coordinates()
 
 
-def _remarks(ensemble: Ensemble) -> Iterator[bytes]:
-    title = " ".join((ensemble.score_name or "score").split())
+def labels(ensemble: Ensemble) -> Iterator[tuple[str, str, float]]:
+    """Each member's name, the score's name with its direction if that is not evident, and its score."""
+    title = _one_line(ensemble.score_name or "score")
     if ensemble.higher_is_better != higher_is_better(title):
         title += f" ({'higher' if ensemble.higher_is_better else 'lower'} is better)"
     scores = np.full(len(ensemble), np.nan) if ensemble.shown_scores is None else ensemble.shown_scores
     for name, score in zip(ensemble.names.tolist(), scores.tolist(), strict=True):
-        remarks = f"REMARK 999 NAME {' '.join(name.split())}\n"
-        if not math.isnan(score):
-            remarks += f"REMARK 999 SCORE {title} {score}\n"
-        yield remarks.encode(errors="replace")
+        yield _one_line(name), title, score
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _remarks(ensemble: Ensemble) -> Iterator[bytes]:
+    for name, title, score in labels(ensemble):
+        scored = "" if math.isnan(score) else f"REMARK 999 SCORE {title} {score}\n"
+        yield f"REMARK 999 NAME {name}\n{scored}".encode()
 
 
 def write_pdb(ensemble: Ensemble, path: Path) -> None:

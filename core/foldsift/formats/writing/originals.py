@@ -2,11 +2,10 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import gemmi
 import numpy as np
 from isal.isal_zlib import crc32
 
@@ -15,10 +14,10 @@ from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
 from foldsift.formats.containers.files import File, walk
 from foldsift.formats.intake.pieces import TEXT_FORMATS
-from foldsift.formats.structures import mmcif
+from foldsift.formats.structures.atom_site import atom_tables
 from foldsift.formats.structures.detection import detect
 from foldsift.formats.structures.records import records
-from foldsift.formats.structures.trajectory import Frames, checksum
+from foldsift.formats.structures.trajectory import opened_frames
 
 _TEXT = (*TEXT_FORMATS, "cif")
 
@@ -80,41 +79,31 @@ def _texts(file: File, positions: set[int]) -> Iterator[tuple[tuple[int, int], b
             if record.position == last:
                 return
     elif kind == "cif":
-        text = file.read()
-        structures, crc = mmcif.structures(File(file.name, text))
-        models = [(structure, model) for structure in structures for model in structure]
+        tables = atom_tables(text := file.read(), file.name)
+        models, crc = [(table, model) for table in tables for model in table.models], crc32(text)
         for position in sorted(positions.intersection(range(len(models)))):
-            yield (position, crc), b"", text if len(models) == 1 else _alone(*models[position])
+            table, model = models[position]
+            alone = text if len(models) == 1 else table.header + table.loop + table.lines(model, 1)
+            yield (position, crc), b"", alone
 
 
-def _alone(structure: gemmi.Structure, model: gemmi.Model) -> bytes:
-    single = gemmi.Structure()
-    single.name, single.cell, single.spacegroup_hm = structure.name, structure.cell, structure.spacegroup_hm
-    single.entities, single.info = structure.entities, structure.info
-    single.add_model(model)
-    return single.make_mmcif_document().as_string().encode()
-
-
-def original_frames(ensemble: Ensemble, kind: str) -> Iterator[tuple[Any, ...]]:
-    """The members' frames in order, solvent and box included, as mdtraj's writer for `kind` takes them."""
+def original_frames(ensemble: Ensemble, kind: str) -> Iterator[Sequence[Any]]:
+    """The members' frames in order, solvent and box included, as the writer for `kind` takes them."""
     assert ensemble.records is not None
-    files = zip(
-        ensemble.sources.tolist(), (ensemble.records["ordinal"] - ensemble.positions).tolist(), strict=True
-    )
-    start = 0
+    firsts = ensemble.records["ordinal"] - ensemble.positions  # tells files of one name apart
+    files, start = zip(ensemble.sources.tolist(), firsts.tolist(), strict=True), 0
     for (name, _), group in groupby(files):
         span = slice(start, start := start + len(list(group)))
-        positions, checksums = ensemble.positions[span].tolist(), ensemble.records["crc"][span].tolist()
-        namesakes = (
-            Frames(file, kind) for file in walk(ensemble.inputs, name.__eq__) if detect(file) == kind
+        wanted = list(
+            zip(ensemble.positions[span].tolist(), ensemble.records["crc"][span].tolist(), strict=True)
         )
-        for frames in (frames for frames in namesakes if max(positions) < frames.count):
-            if checksum(next(frames.read(positions[-1:]))[1][0][0]) == checksums[-1]:
-                break
+        for file in (file for file in walk(ensemble.inputs, name.__eq__) if detect(file) == kind):
+            with opened_frames(file, kind) as frames:
+                if max(wanted)[0] < frames.count and frames.original(*wanted[-1]):
+                    for position, checksum in wanted:
+                        if not (frame := frames.original(position, checksum)):
+                            raise _changed(name)
+                        yield frame
+                    break
         else:
             raise _changed(name)
-        expected = iter(checksums)
-        for _, arrays in frames.read(positions):
-            if any(checksum(frame) != next(expected) for frame in arrays[0]):
-                raise _changed(name)
-            yield arrays
