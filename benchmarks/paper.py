@@ -1,11 +1,14 @@
-"""The paper's method beside its peers, on 250,000 members made from real decoys. Needs the `peers` extra.
+"""The paper's method beside its peers. Needs the `peers` extra.
 
-python -m benchmarks.paper                        speed and memory, with parts of the slow baselines timed
-python -m benchmarks.paper quality N [ENSEMBLE]   the searches for k beside scikit-learn's, in full
+    python -m benchmarks.paper [ENSEMBLE]             speed and memory, with parts of the slow peers timed
+    python -m benchmarks.paper [ENSEMBLE] --quality   the searches for k, beside scikit-learn around our k
+    python -m benchmarks.paper [ENSEMBLE] --every-k   the same, beside its whole searches: over an hour
+
+ENSEMBLE is any path that foldsift reads. By default it is 250,000 generated decoys of 1ail.
 """
 
+import argparse
 import os
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -21,14 +24,13 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import DATA, header, in_process, multiplied, row, timed
+from benchmarks.ensembles import generated
+from benchmarks.harness import header, in_process, row, timed
 from foldsift.clustering.gmm import parameter_count
 from foldsift.clustering.methods import METHODS, cluster
 from foldsift.formats.reading import read
 from foldsift.geometry.usr import usr
 
-MEMBERS = 250_000
-ROSETTA = "rosetta_1py6_membrane"
 CLUSTER_ALONE = (
     "import sys, numpy; from foldsift.clustering.methods import cluster;"
     "cluster(numpy.load(sys.argv[1]), sys.argv[2])"
@@ -67,7 +69,9 @@ def time_usr(members):
         molecule.AddConformer(conformer, assignId=True)
     peers = {
         "RDKit": timed(lambda: [GetUSR(molecule, confId=i) for i in range(len(part))], 3)[0],
-        "numpy": timed(lambda: [numpy_usr(piece) for piece in np.split(part, 50)], 3)[0],
+        "numpy": timed(lambda: [numpy_usr(piece) for piece in np.array_split(part, len(part) // 100 + 1)], 3)[
+            0
+        ],
     }
     seconds, features = timed(lambda: usr(members), 3)
     np.testing.assert_allclose(features[:100], numpy_usr(part[:100].astype(float)), rtol=1e-4, atol=1e-4)
@@ -78,7 +82,7 @@ def time_usr(members):
 
 
 def time_clusterings(features, path):
-    """At 250,000, our time is that of a whole process, from its start. Returns each method's peak memory."""
+    """Except for single linkage, our time is a whole process's. Returns each method's peak memory."""
     for method in METHODS:
         cluster(features[:300], method)
     ours = {method: in_process("-c", CLUSTER_ALONE, path, method) for method in METHODS}
@@ -89,58 +93,69 @@ def time_clusterings(features, path):
     peer, _ = timed(lambda: GaussianMixture(26, random_state=0).fit(features))
     compare("GMM search (peer: the middle k of 49 timed)", ours["gmm"][0], peer * 49, 20)
 
-    seconds, found = timed(lambda: cluster(features[:50_000], "hierarchical"), 3)
-    peer, theirs = timed(lambda: AgglomerativeClustering(found.k, linkage="single").fit(features[:50_000]))
+    part = features[:50_000]
+    seconds, found = timed(lambda: cluster(part, "hierarchical"), 3)
+    peer, theirs = timed(lambda: AgglomerativeClustering(found.k, linkage="single").fit(part))
     verdict = "the same" if adjusted_rand_score(found.labels, theirs.labels_) == 1 else "A DIFFERENT"
-    compare(f"Single linkage and its cut, 50,000 ({verdict} partition)", seconds, peer, 20)
+    compare(f"Single linkage and its cut, {len(part):,} ({verdict} partition)", seconds, peer, 20)
 
     outermost = features[np.argsort(-np.linalg.norm(features - features.mean(axis=0), axis=1))[:3000]]
     tree, radius = KDTree(features), 0.1 * pdist(outermost).max()
-    peer, _ = timed(lambda: tree.query_ball_point(features[:1000], radius, return_length=True))
-    compare("gmx-usr (peer: 1,000 members' counts timed)", ours["gmx-usr"][0], peer * MEMBERS / 1000, 50)
+    part = features[:: len(features) // 1000 + 1]
+    peer, _ = timed(lambda: tree.query_ball_point(part, radius, return_length=True))
+    work = f"gmx-usr (peer: {len(part):,} members' counts timed)"
+    compare(work, ours["gmx-usr"][0], peer * len(features) / len(part), 50)
     return {method: gigabytes for method, (_, gigabytes) in ours.items()}
 
 
-def speed():
-    decoys = read(*sorted((DATA / "ensembles" / ROSETTA).glob("*.out.gz")))
+def speed(members):
     os.environ["FOLDSIFT_THREADS"] = "1"
-    header("Work, one thread", "Ours", "Peer", "Ratio", "Target")
+    header(f"{len(members):,} members, one thread", "Ours", "Peer", "Ratio", "Target")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        features = time_usr(multiplied(decoys.coordinates(), decoys.scores, MEMBERS)[0])
+        features = time_usr(members)
         np.save(path := Path(folder, "features.npy"), features)
         peaks = time_clusterings(features, path)
-    header("Clustering 250,000 members' features", "Peak memory", "Target")
+    header("Clustering their features", "Peak memory", "Target")
     for method, gigabytes in peaks.items():
         row(method, f"{gigabytes:.2f} GB", "2 GB")
 
 
-def quality(n, ensemble=ROSETTA):
-    decoys = np.load(DATA / "ensembles" / ensemble / "ca.npz")["ca"]
-    features = usr(multiplied(decoys, np.zeros(len(decoys)), n)[0])
-    header(f"{n:,} members from {ensemble}", "Ours", "scikit-learn", "Target")
-
+def check_kmeans(features, every_k):
+    """The curve is convex, so the chord's ends and three k on each side of ours show if its knee is near."""
     found = cluster(features, "kmeans")
     ks = found.curve.ks
+    ks = ks if every_k else ks[(abs(ks - found.k) <= 3) | np.isin(ks, ks[[0, -1]])]
     errors = np.array([KMeans(k, n_init=10, random_state=0).fit(features).inertia_ for k in ks])
     x, y = (ks - ks[0]) / np.ptp(ks), (errors - errors[-1]) / (errors[0] - errors[-1])
     clusters = [features[found.labels == label] for label in range(found.k)]
     error = sum(len(rows) * rows.var(axis=0).sum() for rows in clusters)
-    row("k-means: k", found.k, ks[np.abs(x + y - 1).argmax()], "within 2")
-    row("k-means: SSE at our k", f"{error:.5g}", f"{errors[found.k - 2]:.5g}", "within 1%")
+    row(f"k-means: k (peer: {len(ks)} values tried)", found.k, ks[np.abs(x + y - 1).argmax()], "within 2")
+    row("k-means: SSE at our k", f"{error:.5g}", f"{errors[ks == found.k][0]:.5g}", "within 1%")
 
-    curve = cluster(features, "gmm").curve
+
+def check_gmm(features, every_k):
+    curve, n = cluster(features, "gmm").curve, len(features)
+    ours = curve.ks[curve.values.argmin()]
+    likelihood = (parameter_count(ours, 12, "full") * np.log(n) - curve.values.min()) / (2 * n)
     warnings.simplefilter("ignore", ConvergenceWarning)
-    fits = [GaussianMixture(k, random_state=0).fit(features) for k in curve.ks]
-    ours, theirs = curve.values.argmin(), np.argmin([fit.bic(features) for fit in fits])
-    likelihood = (parameter_count(curve.ks, 12, "full") * np.log(n) - curve.values)[ours] / (2 * n)
-    row("GMM: k", curve.ks[ours], curve.ks[theirs], "")
-    for at, index in (("our k", ours), ("each one's k", theirs)):
-        peer = fits[index].score(features)
-        row(f"GMM: mean log-likelihood at {at}", f"{likelihood:.3f}", f"{peer:.3f}", "at most 0.05 lower")
+    fits = {k: GaussianMixture(k, random_state=0).fit(features) for k in (curve.ks if every_k else [ours])}
+    theirs = min(fits, key=lambda k: fits[k].bic(features))
+    for k in dict.fromkeys([ours, theirs]):
+        work = f"GMM: mean log-likelihood, ours at k = {ours} and its at {k}"
+        row(work, f"{likelihood:.3f}", f"{fits[k].score(features):.3f}", "at most 0.05 lower")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["quality"]:
-        quality(int(sys.argv[2]), *sys.argv[3:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("ensemble", nargs="?")
+    parser.add_argument("--quality", action="store_true")
+    parser.add_argument("--every-k", action="store_true")
+    given = parser.parse_args()
+    members = read(given.ensemble or generated()).coordinates()
+    if given.quality or given.every_k:
+        features = usr(members)
+        header(f"{len(features):,} members", "Ours", "scikit-learn", "Target")
+        check_kmeans(features, given.every_k)
+        check_gmm(features, given.every_k)
     else:
-        speed()
+        speed(members)

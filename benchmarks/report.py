@@ -6,10 +6,9 @@ The members are already in memory: with no reading in the reduction's time, the 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 import foldsift
-from benchmarks.harness import DATA, header, in_process, multiplied, row, timed
+from benchmarks.ensembles import decoys
+from benchmarks.harness import DATA, header, in_process, row, timed
 from foldsift.evaluation.report import write_report
 
 RESIDUES = 70
@@ -17,9 +16,8 @@ RESIDUES = 70
 
 def measure(members, with_native):
     """Seconds for the reduction with its other files, seconds for the report, and the page's megabytes."""
-    real = np.load(DATA / "ensembles" / "rosetta_1py6_membrane" / "ca.npz")
-    ensemble = foldsift.Ensemble.from_arrays(*multiplied(real["ca"][:, :RESIDUES], real["energy"], members))
-    native = real["native"][:RESIDUES] if with_native else None
+    ensemble = decoys(members, RESIDUES)
+    native = foldsift.read(DATA / "targets" / "1ail" / "native.pdb") if with_native else None
     with TemporaryDirectory() as scratch:
         reducing, result = timed(lambda: foldsift.reduce(ensemble, native=native))
         writing, folder = timed(lambda: result.write(Path(scratch, "out")))

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from sklearn.mixture import GaussianMixture
@@ -14,7 +16,8 @@ def test_weighted_steps_match_scikit_learns_on_repeated_rows(covariance):
     points = coils(900)
     counts = np.random.default_rng(0).integers(1, 4, len(points))
     observations = Observations(points, counts.astype(float), covariance)
-    start = observations.from_labels(np.argsort(np.argsort(points[:, 0])) // 300, 3)
+    thirds = observations.moments(np.argsort(np.argsort(points[:, 0])) // 300, 3)
+    (_, start, _), *_, ours = islice(observations.steps(thirds, 0), 6)
     inverse = np.linalg.inv(start.covariances)
     diagonal = np.einsum("kii->ki", inverse)
     precisions = {"full": inverse, "tied": inverse[0], "diag": diagonal, "spherical": diagonal[:, 0]}
@@ -24,7 +27,6 @@ def test_weighted_steps_match_scikit_learns_on_repeated_rows(covariance):
         weights_init=start.shares, means_init=start.means, precisions_init=precisions[covariance]
     )
     theirs.fit(rows)
-    *_, ours = observations.steps(start, -np.inf, 6)
     assert ours.likelihood == pytest.approx(theirs.score(rows), abs=1e-7)
     np.testing.assert_allclose(ours.mixture.means, theirs.means_, atol=1e-6)
     assert np.array_equal(observations.labels(ours.mixture), theirs.predict(points))
@@ -40,6 +42,16 @@ def test_the_lowest_bic_finds_round_blobs_and_is_the_standard_one(covariance):
     assert same_partition(found.labels, truth)
     assert list(found.curve.ks) == list(range(2, 51))
     assert found.curve.values.min() == pytest.approx(theirs.bic(points))
+
+
+@pytest.mark.parametrize("covariance", COVARIANCES)
+def test_merging_joins_the_halves_of_a_blob_and_spares_a_small_far_one(covariance):
+    rng = np.random.default_rng(0)
+    truth = np.repeat([0, 1, 2], [20, 500, 500])
+    points = 30 * np.eye(3)[truth] + rng.normal(size=(len(truth), 3))
+    observations = Observations(points, np.ones(len(points)), covariance)
+    halved = observations.moments(truth + ((truth == 2) & (points[:, 0] > 0)), 4)
+    np.testing.assert_allclose(observations.merged(halved), observations.moments(truth, 3))
 
 
 @pytest.mark.parametrize(("n", "k"), [(2000, 4), (20_000, 6)])

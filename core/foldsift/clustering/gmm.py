@@ -1,5 +1,9 @@
 """A Gaussian mixture, with k at the lowest Bayesian information criterion (BIC)."""
 
+from collections.abc import Iterator
+from functools import partial
+from operator import attrgetter
+
 import numpy as np
 
 from foldsift import progress
@@ -13,10 +17,13 @@ from foldsift.threads import each
 COVARIANCES = ("full", "tied", "diag", "spherical")
 MOST_COMPONENTS = 50
 _SAMPLE = 16384
-_STARTS = 7
-_TOLERANCE = 1e-3
-_FEW_STEPS = 3
-_MOST_STEPS = 100
+_SPARE, _MOST_MERGED = 14, 128
+"""The first fit has spare components, unless it has so many that comparing their pairs would be slow."""
+_WHITENINGS = (0, 0.5, 1)
+"""How far the features are whitened for each start, to find structure along the narrow axes."""
+_ROUGH, _CLOSE = 1e-2, 1e-3
+"""Tolerances in mean log-likelihood."""
+_likelihood = attrgetter("likelihood")
 
 
 def gmm(points: Floats, weights: Floats, k: int | None, seed: int, covariance: str) -> Partition:
@@ -37,47 +44,47 @@ def gmm(points: Floats, weights: Floats, k: int | None, seed: int, covariance: s
 def best_mixture(everything: Observations, points: Floats, ks: Indices, seed: int) -> tuple[Fit, Floats]:
     """The fit with the lowest BIC, and the BIC at each k.
 
-    Each k is fitted to a sample, then improved on all the points: briefly, unless it could still win. The
-    winning k gets more starts, and the best of those runs to convergence.
+    Too many components are fitted to a sample, and merged a pair at a time. Each fit starts next to the last,
+    so a step or two on all the points will do. Fresh starts then challenge the winner.
     """
     drawn, weights = coreset(points, everything.weights, max(_SAMPLE, 20 * ks[-1]), seed)
     sample = Observations(drawn, weights, everything.covariance)
     variances, axes = np.linalg.eigh(drawn.T * weights @ drawn)
     spreads = np.sqrt(variances + 1e-9 * variances.max())
+    most = max(ks[-1], min(ks[-1] + _SPARE, _MOST_MERGED, len(drawn)))
+    fits: list[Fit] = []
 
-    def rough(k: int, attempt: int) -> Fit:
-        # Later starts whiten the features more and more, to find structure along the narrow axes.
-        tiles = tiled(drawn @ axes / spreads ** (attempt / (_STARTS - 1)), weights)
-        labels = assigned(tiles, started(tiles, k, (seed, attempt)).centres)
-        *_, fit = sample.steps(sample.from_labels(labels, k), _TOLERANCE, _MOST_STEPS)
+    def last(steps: Iterator[Fit]) -> Fit:
+        for fit in steps:  # noqa: B007
+            progress.report("Fitting mixtures", len(fits), len(ks) + 1)
         return fit
 
-    def refined(fit: Fit, steps: int, done: int = len(ks), tolerance: float = _TOLERANCE) -> Fit:
-        for latest in everything.steps(fit.mixture, tolerance, steps):
-            progress.report("Refining mixtures", done, len(ks) + 1)
-            fit = latest
-        return fit
+    def fresh(k: int, whitening: float, tolerance: float = _CLOSE) -> Fit:
+        tiles = tiled(drawn @ axes / spreads**whitening, weights)
+        labels = assigned(tiles, started(tiles, k, (seed, 0)).centres)
+        return last(sample.steps(sample.moments(labels, k), tolerance))
 
-    fits = each(lambda k: rough(k, 0), list(ks), "Fitting mixtures")
-    fits = [refined(fit, _FEW_STEPS, done) for done, fit in enumerate(fits)]
+    def smaller(observations: Observations, fit: Fit) -> Fit:
+        return last(observations.steps(observations.merged(fit.moments), _ROUGH, fit.likelihood))
+
+    fit = fresh(most, 0.5, 3 * _CLOSE)
+    for _ in range(most - ks[-1]):
+        fit = smaller(sample, fit)
+    fits.append(last(everything.steps(fit.moments, 3 * _CLOSE)))
+    while len(fits) < len(ks):
+        fits.insert(0, smaller(everything, fits[0]))
+
     n = everything.weights.sum()
-    parameters = parameter_count(ks, everything.features, everything.covariance)
-    penalties = parameters * np.log(n) / (2 * n)
-    merits = np.array([fit.likelihood for fit in fits]) - penalties
-    # A sample costs parameters / (2 × its size) in likelihood, and the few steps regain over half of that.
-    hopes = merits + parameters / (4 * len(drawn))
-    for rival in np.argsort(-hopes):
-        if hopes[rival] >= merits.max():
-            fits[rival] = refined(fits[rival], _MOST_STEPS)
-            merits[rival] = fits[rival].likelihood - penalties[rival]
-
-    chosen = merits.argmax()
-    others = each(lambda attempt: rough(ks[chosen], attempt), range(1, _STARTS), "Restarting the best k")
-    challenger = max((refined(fit, _FEW_STEPS) for fit in others), key=lambda fit: fit.likelihood)
-    best = max(fits[chosen], refined(challenger, _MOST_STEPS), key=lambda fit: fit.likelihood)
-    best = refined(best, _MOST_STEPS, tolerance=_TOLERANCE / 3)
-    merits[chosen] = best.likelihood - penalties[chosen]
-    return best, -2 * n * merits
+    penalties = parameter_count(ks, everything.features, everything.covariance) * np.log(n)
+    criteria = penalties - 2 * n * np.array([fit.likelihood for fit in fits])
+    chosen = criteria.argmin()
+    finalists = [fits[chosen]]
+    rival = max(each(partial(fresh, ks[chosen]), _WHITENINGS), key=_likelihood)
+    if rival.likelihood > last(sample.steps(fits[chosen].moments, _CLOSE)).likelihood:
+        finalists.append(rival)
+    best = max((last(everything.steps(fit.moments, _CLOSE)) for fit in finalists), key=_likelihood)
+    criteria[chosen] = penalties[chosen] - 2 * n * best.likelihood
+    return best, criteria
 
 
 def parameter_count(ks: Indices, features: int, covariance: str) -> Indices:

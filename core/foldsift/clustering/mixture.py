@@ -16,7 +16,8 @@ from foldsift.threads import each, spans
 RIDGE = 1e-6
 """Added to every variance, so that a component on a few points keeps a finite density."""
 _PRODUCTS_AT_ONCE = 2**16
-_PIECES_IN_TASK = 32
+_PIECES_IN_TASK = 8
+_MOST_STEPS = 100
 
 
 class Mixture(NamedTuple):
@@ -32,6 +33,8 @@ class Fit(NamedTuple):
     likelihood: float
     """The mean log-likelihood of the members."""
     mixture: Mixture
+    moments: Floats
+    """(k, products): each component's weighted sums, from which the next step starts."""
 
 
 class Observations:
@@ -48,21 +51,41 @@ class Observations:
         self.ridge = np.diag(np.maximum(RIDGE, 1e-12 * np.abs(points).max(axis=0) ** 2))
         self.pieces = spans(len(points), max(64, _PRODUCTS_AT_ONCE // len(self.left)))
 
-    def from_labels(self, labels: Indices, k: int) -> Mixture:
-        """A component for each cluster of a hard clustering."""
+    def moments(self, labels: Indices, k: int) -> Floats:
+        """Those of a hard clustering."""
         clusters = np.arange(k)[:, None]
         sums = (((labels[at] == clusters) * self.weights[at]) @ self._products(at).T for at in self.pieces)
-        return self._maximised(sum(sums, np.zeros(1)))
+        return sum(sums, np.zeros(1))
 
-    def steps(self, mixture: Mixture, tolerance: float, most: int) -> Iterator[Fit]:
-        """Ever better fits, until a step gains less than `tolerance` in mean log-likelihood."""
-        previous = -np.inf
-        for _ in range(most):
+    def steps(self, moments: Floats, tolerance: float, previous: float = -np.inf) -> Iterator[Fit]:
+        """Ever better fits, until the mean log-likelihood is within `tolerance` of the previous one."""
+        for _ in range(_MOST_STEPS):
+            mixture = self._maximised(moments)
             likelihood, moments = self._expected(mixture)
-            yield Fit(likelihood, mixture)
-            if likelihood - previous < tolerance:
+            yield Fit(likelihood, mixture, moments)
+            if abs(likelihood - previous) < tolerance:
                 return
-            previous, mixture = likelihood, self._maximised(moments)
+            previous = likelihood
+
+    def merged(self, moments: Floats) -> Floats:
+        """With one component less: the pair that loses least likelihood as one Gaussian is added up.
+
+        Each component is judged as if it also had some members with the pooled covariance. Otherwise those
+        that have collapsed on a few points would look best, and outlast the rest.
+        """
+        mass, _, covariances = self._gaussians(moments)
+        pooled = np.average(covariances, 0, mass)
+        extra = mass.sum() if self.covariance == "tied" else self.features
+
+        def cost(moments: Floats) -> Floats:
+            mass, _, covariances = self._gaussians(moments)
+            own = (mass / (mass + extra))[:, None, None]
+            return (mass + extra) * np.linalg.slogdet(pooled + own * (covariances - pooled))[1]
+
+        a, b = np.triu_indices(len(moments), 1)
+        apart, together = cost(moments), moments[a] + moments[b]
+        pair = (cost(together) - apart[a] - apart[b]).argmin()
+        return np.vstack([np.delete(moments, [a[pair], b[pair]], axis=0), together[pair]])
 
     def labels(self, mixture: Mixture) -> Indices:
         """Each point's most probable component."""
@@ -90,21 +113,24 @@ class Observations:
         return sum(likelihoods) / self.weights.sum(), np.sum(moments, axis=0)
 
     def _maximised(self, moments: Floats) -> Mixture:
+        mass, means, covariances = self._gaussians(moments)
+        if self.covariance == "tied":
+            covariances[:] = np.average(covariances, 0, mass)
+        return Mixture(mass / mass.sum(), means, covariances)
+
+    def _gaussians(self, moments: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each component's weight, mean and own covariance."""
         table = np.zeros((len(moments), self.features + 1, self.features + 1))
         table[:, self.left, self.right] = table[:, self.right, self.left] = moments
         mass = table[:, 0, 0] + 1e-15
-        shares, means = mass / mass.sum(), table[:, 0, 1:] / mass[:, None]
+        means = table[:, 0, 1:] / mass[:, None]
         covariances = table[:, 1:, 1:] / mass[:, None, None] - means[:, :, None] * means[:, None, :]
-        if self.covariance == "tied":
-            covariances[:] = np.tensordot(shares, covariances, 1)
         covariances += self.ridge
-        if self.covariance == "diag":
-            covariances *= np.eye(self.features)
         if self.covariance == "spherical":
-            covariances = (
-                np.einsum("kii->k", covariances)[:, None, None] / self.features * np.eye(self.features)
-            )
-        return Mixture(shares, means, covariances)
+            covariances[:] = np.einsum("kii->k", covariances)[:, None, None] / self.features
+        if self.covariance in ("diag", "spherical"):
+            covariances *= np.eye(self.features)
+        return mass, means, covariances
 
     def _terms(self, mixture: Mixture) -> Floats:
         """(k, products): the log of share times density, as coefficients of the products."""
