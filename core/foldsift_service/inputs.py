@@ -3,7 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from foldsift.kinds.kind import MANIFEST, PARENT, STORED
+from foldsift.formats import MANIFEST
+from foldsift.kinds.kind import PARENT, STORED
 from foldsift.summary import SUMMARY
 from foldsift_service import access, files
 from foldsift_service.errors import Conflict

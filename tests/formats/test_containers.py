@@ -76,6 +76,33 @@ def test_an_archive_in_a_folder_is_read_and_the_native_beside_it_is_not(tmp_path
     assert len(read(archive(tmp_path / "outer.tar.gz", {inner: packed}))) == 12
 
 
+@pytest.mark.parametrize("packed", ["a.tar.gz", "a.zip"])
+@pytest.mark.parametrize(("inside", "outside"), [("a/", "a/"), ("", "a/"), ("", ""), ("b/", "old/c/")])
+def test_an_archive_beside_its_unpacked_copy_counts_once(tmp_path, packed, inside, outside):
+    files = pdb_files(CA[:8]) | {"z.out": silent(CA[8:])}
+    run = folder(tmp_path / "run", {outside + name: text for name, text in files.items() if name != "m7.pdb"})
+    archive(run / packed, {inside + name: text for name, text in files.items()})
+    ensemble = read(run)
+    assert_allclose(np.sort(ensemble.ca[:, 0, 0]), np.sort(CA[:, 0, 0]), atol=1e-5)
+    assert "8 of the files" in ensemble.notes[0]
+    assert set(ensemble.passed_over).isdisjoint(ensemble.sources)
+
+
+def test_only_packed_copies_of_the_same_contents_count_once(tmp_path):
+    def count(files):
+        return len(read(folder(tmp_path / str(len(list(tmp_path.iterdir()))), files)))
+
+    text, table = models(CA[:2]), (" 1.5" * 14 + "\n") * 2
+    zipped, tarred = (
+        archive(tmp_path / name, {"m.pdb": text}).read_bytes() for name in ("a.zip", "a.tgz.gz")
+    )
+    assert count({"m.pdb": text, "m.pdb.gz": gzip.compress(text.encode())}) == 2
+    assert count({"t.txt": table, "t.txt.gz": gzip.compress(table.encode())}) == 2
+    assert count({"a.zip": zipped, "a.tgz": tarred}) == 2
+    assert count({"a.zip": zipped, "m.pdb": models(CA[2:4])}) == 4
+    assert count({"a.zip": zipped, "b.zip": zipped}) == count({"a/m.pdb": text, "b/m.pdb": text}) == 4
+
+
 @pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.zip"])
 def test_truncated_archives_and_paths_that_lead_out_are_refused(tmp_path, name):
     data = archive(tmp_path / name, FILES).read_bytes()

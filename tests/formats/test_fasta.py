@@ -58,6 +58,7 @@ def test_each_stockholm_alignment_is_a_named_group():
         (">\nMK\n", "line 1: a header without a name"),
         (">a\nMK>b\nMK\n", "a holds '>'"),
         ("MKVLAAGIVGLL\n>a\nMK\n", "a sequence before the first header"),
+        ("Test peptide\nMKVLA\n", "first line looks like a title"),
         ("\n", "holds no sequences"),
         (STOCKHOLM.format("One")[:-3], "alignment 1: no closing"),
         ("# STOCKHOLM 1.0\na MKV\nb MK\n//\n", "alignment 1"),

@@ -10,8 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import foldsift
 from foldsift import Ensemble, InputError, read
+from foldsift.formats import MANIFEST
 from foldsift.formats.kept import write_kept
-from foldsift.formats.store import MANIFEST, Folder, open_ensemble, save_block, save_ensemble, stored_block
+from foldsift.formats.store import Folder, open_ensemble, save_block, save_ensemble, stored_block
 from tests.formats.samples import chains, cif, folder, pdb, pdb_files, silent, trajectory, write
 
 CA = chains(12)
@@ -32,6 +33,12 @@ def test_stored_ensembles_are_read_alone_or_pooled_and_still_give_their_records(
     assert_allclose(pool.ca, CA, atol=1e-4)
     write_kept(pool, [4, 5], tmp_path)
     assert_array_equal(read(tmp_path / "reduced.out").ca, pool.ca[[4, 5]])
+
+
+def test_pooled_members_that_were_generated_are_told_apart_by_their_folders(tmp_path):
+    for name, members in {"a": CA[:1], "b": CA[1:2]}.items():
+        save_ensemble(Ensemble.from_arrays(members), tmp_path / name)
+    assert list(read(tmp_path / "a", tmp_path / "b").sources) == ["a/array", "b/array"]
 
 
 def test_a_shards_block_is_saved_without_being_fetched(tmp_path):

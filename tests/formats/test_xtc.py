@@ -33,7 +33,9 @@ def test_every_way_of_packing_decodes_to_the_same_bits(tmp_path, box, size):
         rng.normal(size=(40, 90 // size, size, 3)) * np.geomspace(0.001, box / 30, 40)[:, None, None, None]
     )
     points = rng.uniform(-box / 2, box / 2, (40, 90 // size, 1, 3)) + steps.cumsum(axis=2)
-    frames = XtcFrames(path := saved(tmp_path / "a.xtc", points.reshape(40, 90, 3)), "a.xtc")
+    points = points.reshape(40, 90, 3)
+    points[:, 1] = points[:, 0] + steps[:, 0, 0] / 10  # xdrfile cannot write atoms that are all far apart
+    frames = XtcFrames(path := saved(tmp_path / "a.xtc", points), "a.xtc")
     for last in (0, 1, 43, 89):
         assert_array_equal(frames.run(range(40), np.array([last])).points, decoded(path)[:, : last + 1])
 

@@ -62,6 +62,8 @@ def test_a_stored_ensemble_takes_new_scores_but_not_another_stride_or_column(tmp
     table = write(tmp_path / "t.csv", "".join(f"{i}.5\n" for i in range(12)))
     imported(tmp_path / "second", structures=first, scores=table)
     assert_array_equal((second := read(tmp_path / "second")).scores, [0.5, 2.5, 4.5, 6.5, 8.5, 10.5])
+    assert [path.name for path in (tmp_path / "second/ensemble/blocks").iterdir()] == ["0.npy"]
+    assert_array_equal(second.ca, read(first).ca)
     assert second.inputs[0].checksum() == hashlib.sha256(silent(CA).encode()).hexdigest()
     assert json.loads((first / "summary.json").read_text())["score"]["name"] == "rms"
     for params, message in (

@@ -70,6 +70,9 @@ def _fasta(text: str, name: str, stem: str, bare: bool) -> Iterator[_Entry]:
             raise InputError(
                 f"{name} has no '>name' line. Save it as FASTA or Stockholm, in plain UTF-8 text."
             )
+        title, _, rest = before.partition("\n")
+        if rest.isupper() and not title.isupper():
+            raise InputError(f"{name}: the first line looks like a title. Start it with '>'.")
         yield "line 1", stem, before
     elif re.fullmatch(r"[A-Za-z*\n-]{10,}", before):
         raise InputError(f"{name}, line 1: a sequence before the first header. Give it a '>name' line.")

@@ -17,10 +17,10 @@ import numpy as np
 from foldsift.arrays import Coordinates
 from foldsift.ensemble import Atoms, Block, Ensemble, Skipped
 from foldsift.errors import InputError
+from foldsift.formats import MANIFEST
 from foldsift.sources import Source
 
 VERSION = 1
-MANIFEST = "ensemble/ensemble.json"
 _MEMBERS = "ensemble/members.npz"
 _FACTS = ("score_name", "higher_is_better", "passed_over", "notes", "origin", "reading")
 _ARRAYS = ("names", "sources", "positions", "scores", "weights", "features", "lrmsd", "records")
@@ -164,13 +164,16 @@ def _keep(source: Source, link: Path) -> None:
         link.symlink_to(path)
 
 
-def open_ensemble(files: Mapping[str, Path]) -> Ensemble:
-    """The ensemble among these files. Coordinates and inputs are looked up only when they are used."""
+def open_ensemble(files: Mapping[str, Path], in_place: bool = False) -> Ensemble:
+    """The ensemble among these files. Coordinates and inputs are looked up only when they are used.
+
+    With `in_place`, it will be saved among the same files, so its coordinates need no copy.
+    """
     try:
         manifest = json.loads(files[MANIFEST].read_bytes())
         if manifest["version"] == VERSION:
             with files[_MEMBERS].open("rb") as file, np.load(file) as arrays:
-                return _opened(files, manifest, dict(arrays))
+                return _opened(files, manifest, dict(arrays), in_place)
     except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(
             "The stored ensemble is incomplete or damaged. Import the structures again."
@@ -180,13 +183,15 @@ def open_ensemble(files: Mapping[str, Path]) -> Ensemble:
     )
 
 
-def _opened(files: Mapping[str, Path], manifest: dict[str, Any], arrays: dict[str, Any]) -> Ensemble:
+def _opened(
+    files: Mapping[str, Path], manifest: dict[str, Any], arrays: dict[str, Any], in_place: bool
+) -> Ensemble:
     atoms = Atoms(*(arrays[f"atom_{column.name}"] for column in fields(Atoms)))
     columns = arrays["columns"].reshape(len(manifest["blocks"]), len(atoms))
     blocks, start = [], 0
     for (name, offset, size, width, used), own in zip(manifest["blocks"], columns, strict=True):
         span = slice(start, start := start + used)
-        load = Mapped(files, name, offset, size, width)
+        load = Mapped(files, name, offset, size, width, in_place)
         blocks.append(Block(load, arrays["rows"][span], own, arrays["members"][span]))
     inputs = [
         Source(given["name"], partial(_input, files, number, given["name"]), partial(str, given["sha256"]))

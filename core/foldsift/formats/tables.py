@@ -15,6 +15,8 @@ from foldsift.formats.containers.streams import read_text
 from foldsift.threads import spans
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_SUSPECT = re.compile(r"\0[\s=+\-@]")
+"""Finds a cell that might be a formula, in a whole column at once."""
 SEPARATORS = "\t;,| "
 
 
@@ -94,7 +96,14 @@ def _cells(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind in "biu":
         return values.astype(np.int64).tolist()
     if values.dtype.kind != "f":
-        return [guarded(cell) if isinstance(cell, str) else cell for cell in values.tolist()]
+        cells = values.tolist()
+        if (
+            values.dtype.kind == "U"
+            and "\r" not in (text := "\0".join(["", *cells]))
+            and not _SUSPECT.search(text)
+        ):
+            return cells
+        return [guarded(cell) if isinstance(cell, str) else cell for cell in cells]
     cells = list(map("{:.7g}".format if values.dtype == np.float32 else repr, values.tolist()))
     for missing in np.flatnonzero(np.isnan(values)):
         cells[missing] = ""

@@ -31,8 +31,6 @@ Shard = dict[str, Any]
 
 STORED = ("ensemble/", "work/")
 SCRATCH = "tmp/"
-MANIFEST = "ensemble/ensemble.json"
-"""A job or a folder holds a stored ensemble if it has this file."""
 PARENT = "parent/summary.json"
 """The summary of the job whose stored ensemble this one started with."""
 LRMSD = "tmp/lrmsd.npy"

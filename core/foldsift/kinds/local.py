@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from foldsift.kinds.kind import MANIFEST, PARENT, SCRATCH, STORED, Job, Kind, Shard, Stage
+from foldsift.formats import MANIFEST
+from foldsift.kinds.kind import PARENT, SCRATCH, STORED, Job, Kind, Shard, Stage
 from foldsift.output import SCRATCH_PREFIX, files_in, publishing
 from foldsift.parameters import Parameters
 from foldsift.processes import each_in_processes

@@ -44,6 +44,8 @@ class File:
     path: Path | None = None
     """Where a long file lies on disk just as it is."""
     fault: str | None = None
+    layers: int = 0
+    """The archives around it within its input, and 1 if it is compressed."""
 
     def read(self) -> bytes:
         if self.fault:
@@ -76,6 +78,11 @@ def stem(name: str) -> str:
     """A file's name without its folder, and without the suffixes of structures and compression."""
     base = name[name.rfind("/") + 1 :]
     return base[: _KNOWN.search(base, max(1, len(base) - 12)).start()]  # type: ignore[union-attr]
+
+
+def unpacked_name(name: str) -> str:
+    """Where a file would lie, without the suffixes of its archives and its compression."""
+    return re.sub(_PACKED, "", _INSIDE_ARCHIVE.sub("/", name))
 
 
 def folder_of(name: str) -> str:
@@ -151,9 +158,9 @@ def _within(
     """The file that an entry is, or the files that it holds."""
     name, sealed = entry.name, "ensemble/inputs/" in entry.name and STORED.search(entry.name)
     try:
-        stream = _stored_bytes(holder, entry, meter)
+        stream, layers = _stored_bytes(holder, entry, meter), depth
         if not sealed and (method := compression(_peek(stream))):
-            meter, path = meter or Meter(stream), None
+            meter, path, layers = meter or Meter(stream), None, depth + 1
             stream = inflated(stream, name, method, meter, ahead=entry.size >= CHUNK)
         with stream:
             start = _peek(stream)
@@ -161,7 +168,7 @@ def _within(
                 yield from _unpacked(stream, name, wanted, meter, depth + 1)
             elif wanted(name):
                 start = stream.read(CHUNK)
-                yield File(name, start, *((stream, path) if len(start) == CHUNK else ()))
+                yield File(name, start, *((stream, path) if len(start) == CHUNK else ()), layers=layers)
     except Damaged as fault:
         if archives.SUFFIX.search(name):
             raise

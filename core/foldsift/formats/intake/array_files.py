@@ -50,12 +50,12 @@ def feature_table(file: File, source: Source) -> Ensemble:
 
 def npz_arrays(file: File, source: Source) -> Ensemble:
     """`ca`, and if they are there `names`, `sequence`, `weights` and `scores`, `energy` or `plddt`."""
-    data = io.BytesIO(file.read())
-    with decompressing(file.name), zipfile.ZipFile(data) as archive:
-        check_expansion(
-            file.name, len(data.getvalue()), sum(member.file_size for member in archive.infolist())
-        )
-        arrays = dict(np.load(io.BytesIO(data.getvalue())))
+    with file.path.open("rb") if file.path else io.BytesIO(file.read()) as data, decompressing(file.name):
+        with zipfile.ZipFile(data) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_expansion(file.name, data.seek(0, io.SEEK_END), size)
+        data.seek(0)
+        arrays = dict(np.load(data))
     if "ca" not in arrays:
         raise InputError(f"{file.name}: no array `ca`, of shape (members, residues, 3).")
     key = next((key for key in ("scores", "energy", "plddt") if key in arrays), None)

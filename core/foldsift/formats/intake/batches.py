@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldsift.arrays import Coordinates, Floats, Mask
+from foldsift.formats.containers.files import File
 from foldsift.formats.scoring.confidence import plddt_evidence
 from foldsift.formats.store import GrowingBlock
 from foldsift.formats.structures import periodic
@@ -57,15 +58,15 @@ class Collector:
 
     def __init__(self, out: Path, piece: int) -> None:
         self.out, self.piece, self.findings = out, piece, Findings()
-        self._waiting: list[tuple[int, str, str, Member]] = []
+        self._waiting: list[tuple[int, str, int, str, Member]] = []
         self._waiting_atoms = self._layout_atoms = 0
         self._tables: list[Table] = []
         self._layouts: dict[bytes, int] = {}
         self._points = GrowingBlock(out, piece)
 
-    def add(self, number: int, source: str, kind: str, member: Member) -> None:
-        """A member of format `kind`, from the file `source` of the input with this number."""
-        self._waiting.append((number, source, kind, member))
+    def add(self, number: int, file: File, kind: str, member: Member) -> None:
+        """A member of format `kind`, from a file of the input with this number."""
+        self._waiting.append((number, file.name, file.layers, kind, member))
         self._waiting_atoms += 0 if member.points is None else len(member.points)
         if self._waiting_atoms >= _BATCH_ATOMS or len(self._waiting) >= _BATCH_MEMBERS:
             self._flush()
@@ -80,10 +81,11 @@ class Collector:
     def _flush(self) -> None:
         if not self._waiting:
             return
-        numbers, sources, kinds, members = zip(*self._waiting, strict=True)
+        numbers, sources, layers, kinds, members = zip(*self._waiting, strict=True)
         table: Table = {
             "input": np.array(numbers, np.int32),
             "source": np.array(sources),
+            "layers": np.array(layers, np.int8),
             "format": np.array(kinds, "S6"),
             "name": np.array([member.name[:MAX_NAME] for member in members]),
             "block": np.full(len(members), -1),

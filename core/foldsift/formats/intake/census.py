@@ -10,9 +10,10 @@ import numpy as np
 
 from foldsift.arrays import Indices, Mask
 from foldsift.errors import InputError
+from foldsift.formats import MANIFEST
 from foldsift.formats.containers.files import folder_of, natural, stem
 from foldsift.formats.intake.batches import Findings, Table, collected, joined
-from foldsift.formats.intake.copies import copies
+from foldsift.formats.intake.copies import Contents, other_versions, packed_copies
 from foldsift.formats.request import Request
 from foldsift.formats.store import Mapped, Scratch
 from foldsift.formats.structures.layout import Layout
@@ -73,10 +74,9 @@ def _sum(earlier: Any, later: Any) -> Any:
 
 def runs(table: Table) -> tuple[Indices, Indices]:
     """The first row of each file, and its number of rows."""
-    source, number = table["source"], table["input"]
-    starts = np.flatnonzero(
-        np.r_[True, (source[1:] != source[:-1]) | (number[1:] != number[:-1])][: len(source)]
-    )
+    source, number, position = table["source"], table["input"], table["position"]
+    other = (source[1:] != source[:-1]) | (number[1:] != number[:-1]) | (position[1:] <= position[:-1])
+    starts = np.flatnonzero(np.r_[True, other][: len(source)])
     return starts, np.diff(np.r_[starts, len(source)])
 
 
@@ -92,9 +92,10 @@ def _input_order(table: Table) -> Indices:
 def set_aside(census: Census, request: Request) -> list[str]:
     """Drop the structures that are not meant as members, and name their files.
 
-    Those are topologies; other structures in a folder with trajectories; a folder's `native.pdb`; a
-    predictor's copies; and what foldsift wrote, except for the kept members of an output that is the input.
+    Those are topologies; other structures in a folder with trajectories; a folder's `native.pdb`; packed
+    and predictors' copies; and what foldsift wrote, but for the kept members of an output that is the input.
     """
+    packed = _drop_packed_copies(census)
     table, findings = census.table, census.findings
     starts, sizes = runs(table)
     names, numbers = table["source"][starts].tolist(), table["input"][starts].tolist()
@@ -103,7 +104,9 @@ def set_aside(census: Census, request: Request) -> list[str]:
     simulated = {number for name, number in zip(names, numbers, strict=True) if name in findings.topologies}
     outputs = tuple(output_folders(findings))
     counts = zip(names, np.add.reduceat(table["span"], starts).tolist(), strict=True)
-    repeated = copies({name: count for name, count in counts if name not in given and name not in topologies})
+    repeated = other_versions(
+        {name: count for name, count in counts if name not in given and name not in topologies}
+    )
     if repeated:
         findings.notes["copies"] = (
             f"Each model counts once. Passed over as other versions of them: {len(repeated):,} of the files, "
@@ -128,16 +131,28 @@ def set_aside(census: Census, request: Request) -> list[str]:
     kept = ranks == best[numbers]
     if not kept.all():
         census.keep(np.repeat(kept, sizes))
-    return [name for name, keep in zip(names, kept, strict=True) if not (keep or name in topologies)]
+    others = [name for name, keep in zip(names, kept, strict=True) if not (keep or name in topologies)]
+    return [*others, *packed.difference(names)]
+
+
+def _drop_packed_copies(census: Census) -> set[str]:
+    table, (starts, sizes) = census.table, runs(census.table)
+    sums = np.add.reduceat(table["crc"] * (2 * table["position"] + 1), starts)
+    digests = zip(table["input"][starts].tolist(), sums.tolist(), strict=True)
+    files = list(map(Contents, each_of(table["source"][starts]), table["layers"][starts].tolist(), digests))
+    if not (places := packed_copies(files)):
+        return set()
+    census.keep(np.repeat(~np.isin(np.arange(len(files)), list(places)), sizes))
+    census.findings.notes["packed"] = (
+        f"Each file counts once. Passed over as packed copies of others: {len(places):,} of the files, "
+        f"such as {files[min(places)].name}."
+    )
+    return {files[place].name for place in places}
 
 
 def output_folders(findings: Findings) -> list[str]:
     """The folders that foldsift wrote, each with its closing slash."""
-    stored = [
-        name.removesuffix("ensemble/ensemble.json")
-        for name, kind in findings.whole.items()
-        if kind == "stored"
-    ]
+    stored = [name.removesuffix(MANIFEST) for name, kind in findings.whole.items() if kind == "stored"]
     return sorted(
         {*stored, *(folder_of(name) for name, kind in findings.whole.items() if kind == "summary")},
         key=natural,

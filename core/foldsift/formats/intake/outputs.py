@@ -11,13 +11,15 @@ import numpy as np
 
 from foldsift.ensemble import RECORD, Ensemble
 from foldsift.errors import InputError
+from foldsift.formats import MANIFEST
 from foldsift.formats.containers.files import natural, stem, walk
 from foldsift.formats.intake.array_files import feature_table, npz_arrays
 from foldsift.formats.intake.batches import MAX_NAME, Findings
 from foldsift.formats.intake.census import output_folders
+from foldsift.formats.intake.copies import Contents, packed_copies
 from foldsift.formats.request import Request
 from foldsift.formats.scoring.scores import directed
-from foldsift.formats.store import MANIFEST, Folder, Scratch, open_ensemble
+from foldsift.formats.store import Folder, Scratch, open_ensemble
 from foldsift.formats.structures.member import number
 from foldsift.formats.tables import unguarded
 from foldsift.sources import Source
@@ -33,19 +35,33 @@ def whole_ensembles(
     parts, unused = [], []
     outputs = tuple(output_folders(findings))
     names = {name for name, kind in findings.whole.items() if kind != "summary"}
+    several = sum(kind == "stored" for kind in findings.whole.values()) > 1
     for index, source in enumerate(request.structures if names else ()):
-        found = {}
+        found, files = [], []
         for file in walk([source], names.__contains__):
             kind = findings.whole[file.name]
             by_product = file.name.startswith(outputs) and kind != "stored" and stem(file.name) != "reduced"
             if index in taken or by_product:
                 unused.append(file.name)
-            elif kind == "stored":
-                found[file.name] = open_ensemble(_stored_files(source, file.name.removesuffix(MANIFEST)))
+                continue
+            files.append(Contents(file.name, file.layers, (index, hash(file.start))))
+            if kind == "stored":
+                found.append(_stored(source, file.name.removesuffix(MANIFEST), several))
             else:
-                found[file.name] = (npz_arrays if kind == "npz" else feature_table)(file, source)
-        parts += [_thinned(found[name], request.params.stride) for name in sorted(found, key=natural)]
+                found.append((npz_arrays if kind == "npz" else feature_table)(file, source))
+        packed = packed_copies(files)
+        used = sorted(set(range(len(files))) - packed, key=lambda place: (natural(files[place].name), place))
+        parts += [_thinned(found[place], request.params.stride) for place in used]
+        unused += {file.name for file in files} - {files[place].name for place in used}
     return parts, unused
+
+
+def _stored(source: Source, folder: str, among_others: bool) -> Ensemble:
+    """Generated members have the same names and sources in every run, so their folder tells them apart."""
+    ensemble = open_ensemble(_stored_files(source, folder))
+    if among_others and not ensemble.inputs:
+        return replace(ensemble, sources=np.strings.add(folder, ensemble.sources))
+    return ensemble
 
 
 def _thinned(ensemble: Ensemble, stride: int) -> Ensemble:

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from foldsift import progress
+from foldsift.formats import MANIFEST
 from foldsift.formats.containers.archives import SUFFIX, Entry
 from foldsift.formats.containers.files import STORED, File, entries, folder_of, opened, stem, suffix
 from foldsift.formats.containers.streams import Damaged
@@ -24,6 +25,7 @@ from foldsift.formats.structures.records import Cursor, records
 from foldsift.formats.structures.silent import SILENT
 from foldsift.formats.structures.topology import topology_of
 from foldsift.sources import Source
+from foldsift.summary import SUMMARY
 
 PIECE_BYTES = 2**26
 TEXT_FORMATS = {"pdb": PDB, "silent": SILENT}
@@ -98,14 +100,12 @@ def read_piece(request: Request, piece: Piece, out: Path) -> None:
             kind, position = detect(file), 0
             try:
                 for member in reader.members(file, kind):
-                    collector.add(number, file.name, kind or "", member)
+                    collector.add(number, file, kind or "", member)
                     position = member.position + 1
             except Damaged as fault:
                 if len(request.structures) == 1 and file.name == source.name:
                     raise
-                collector.add(
-                    number, file.name, kind or "", Member(stem(file.name), position, fault=str(fault))
-                )
+                collector.add(number, file, kind or "", Member(stem(file.name), position, fault=str(fault)))
     collector.findings.score_name, collector.findings.notes = context.score_name, context.notes
     collector.findings.columns += context.columns
     collector.close()
@@ -157,9 +157,9 @@ class _Reader:
         base = file.name.removeprefix(folder_of(file.name))
         if kind in ("features", "npz"):
             self.findings.whole[file.name] = kind
-        elif f"/{file.name}".endswith("/ensemble/ensemble.json"):
+        elif f"/{file.name}".endswith(f"/{MANIFEST}"):
             self.findings.whole[file.name] = "stored"
-        elif base == "summary.json" and b'"provenance"' in file.start:
+        elif base == SUMMARY and b'"provenance"' in file.start:
             self.findings.whole[file.name] = "summary"
         elif not kind and meant_as_structure(file):
             raise Damaged(why_unread(file))

@@ -155,10 +155,10 @@ def _members(name: str, positions: range, layout: Layout, run: Run) -> Iterator[
 
 def loaded_members(file: File, kind: str, topology: Topology | None) -> Iterator[Member]:
     """The frames of a format that mdtraj reads in one go. Those that name their atoms need no `topology`."""
-    with File(file.name, file.read()).on_disk(kind) as path, library(file.name) as mdtraj:
+    with File(file.name, data := file.read()).on_disk(kind) as path, library(file.name) as mdtraj:
         frames = mdtraj.load(str(path), **({"top": _anonymous(mdtraj, topology.atoms)} if topology else {}))
     layout = (topology or Topology.of(file.name, _sites(frames.topology))).protein()
-    run = Run(frames.xyz, frames.unitcell_vectors, [0] * len(frames), scale=10)
+    run = Run(frames.xyz, frames.unitcell_vectors, [crc32(data)] * len(frames), scale=10)
     for member in _members(file.name, range(len(frames)), layout, run):
         member.name = member.name if len(frames) > 1 else stem(file.name)
         yield member

@@ -7,6 +7,7 @@ from typing import Any
 
 from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
+from foldsift.formats import MANIFEST
 from foldsift.formats.facts import ensemble_facts, member_columns
 from foldsift.formats.intake.assembly import assemble
 from foldsift.formats.intake.pieces import plan, read_piece
@@ -14,14 +15,14 @@ from foldsift.formats.request import Request
 from foldsift.formats.scoring.scores import scored
 from foldsift.formats.store import open_ensemble, save_ensemble
 from foldsift.formats.tables import write_table
-from foldsift.kinds.kind import MANIFEST, PARENT, Job, Shard, Stage
+from foldsift.kinds.kind import PARENT, Job, Shard, Stage
 
 _CHECKSUMS = "tmp/checksums.txt"
 
 
 def job_ensemble(job: Job[Any]) -> Ensemble:
     """The job's stored ensemble, with the scores and weights that this job was given."""
-    ensemble = open_ensemble(job.files)
+    ensemble = open_ensemble(job.files, in_place=True)
     if job.params.stride not in (1, ensemble.reading.get("stride")):
         raise InputError("A stored ensemble cannot be read with another stride. Import its structures again.")
     return scored(ensemble, _request(job))
