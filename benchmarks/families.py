@@ -5,16 +5,28 @@ from shutil import which
 from sysconfig import get_path
 from tempfile import TemporaryDirectory
 
+from sklearn.metrics import adjusted_rand_score
+
 from benchmarks import mmseqs
 from benchmarks.harness import header, in_process, row, timed
+from benchmarks.proteins import labelled, split, written
 from foldsift import families
 from foldsift.threads import thread_count
 
 
 def command(*words):
-    """Seconds from start to exit. The first of the runs may compile kernels."""
-    program = which("foldsift", path=get_path("scripts"))
-    return min(in_process(program, "families", *words, "--force", "--quiet")[0] for _ in range(3))
+    """Seconds from start to exit, and peak GB."""
+    return in_process(which("foldsift", path=get_path("scripts")), "families", *words, "--force", "--quiet")
+
+
+def fastest(*words):
+    """The first of the runs may compile kernels."""
+    return min(command(*words)[0] for _ in range(3))
+
+
+def answers(table):
+    """Each id's family or cluster, from a command's table."""
+    return dict(line.split("\t")[:2] for line in table.read_text().splitlines()[1:])
 
 
 def compare(work, ours, peer, target):
@@ -22,23 +34,29 @@ def compare(work, ours, peer, target):
 
 
 def classify(name, folder, target):
-    records, truth = mmseqs.labelled(name)
-    training, queries = mmseqs.split(records, 1)
-    train, query = mmseqs.written(folder / "train.fa", training), mmseqs.written(folder / "query.fa", queries)
+    records, truth = labelled(name)
+    training, queries = split(records, 1)
+    train, query = written(folder / "train.fa", training), written(folder / "query.fa", queries)
     (labels := folder / "labels.tsv").write_text("".join(f"{id_}\t{truth[id_]}\n" for id_, _ in training))
     peer, _ = timed(lambda: mmseqs.search(query, train, folder / "hits.tsv", thread_count()))
     out = folder / "out.tsv"
-    whole = command("classify", query, "--train", train, "--labels", labels, "-o", out)
+    whole = fastest("classify", query, "--train", train, "--labels", labels, "-o", out)
     compare(f"Fit and predict `{name}`, command line", whole, peer, target)
     inside, _ = timed(lambda: families.classify(query, train, labels).write(out), repeats=2)
     compare(f"Fit and predict `{name}`, library", inside, peer, target)
 
 
 def cluster(name, folder):
-    sequences = mmseqs.written(folder / "all.fa", mmseqs.labelled(name)[0])
-    peer, _ = timed(lambda: mmseqs.search(sequences, sequences, folder / "hits.tsv", thread_count()))
-    ours = command("cluster", sequences, "-o", folder / "out.tsv")
-    compare(f"Cluster `{name}`, command line (peer: its all-against-all search alone)", ours, peer, "2×")
+    records, truth = labelled(name)
+    sequences, out = written(folder / f"{name}.fa", records), folder / "out.tsv"
+    peer, theirs = timed(lambda: mmseqs.cluster(sequences, folder / name, thread_count()))
+    ours = fastest("cluster", sequences, "-o", out)
+    own, other = (
+        adjusted_rand_score(list(truth.values()), [found[id_] for id_ in truth])
+        for found in (answers(out), theirs)
+    )
+    work = f"Cluster `{name}`, command line: adjusted Rand index {own:.3f}, `easy-cluster` {other:.3f}"
+    compare(work, ours, peer, "2×")
 
 
 if __name__ == "__main__":
@@ -47,3 +65,4 @@ if __name__ == "__main__":
         classify("pfam_seed_large", Path(scratch), "5×")
         classify("paper11_proteins", Path(scratch), "2×")
         cluster("paper11_proteins", Path(scratch))
+        cluster("pfam_seed_large", Path(scratch))

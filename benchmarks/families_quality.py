@@ -4,20 +4,19 @@ Usage: python -m benchmarks.families_quality FOLDER [classifiers] [unknown] [clu
 MMseqs2's hits are kept in FOLDER and used again. The defaults were chosen on splits seeded from 101 up.
 """
 
-import json
 import sys
 from pathlib import Path
-from shutil import which
-from sysconfig import get_path
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.metrics import accuracy_score, adjusted_rand_score
 
 from benchmarks import mmseqs
-from benchmarks.harness import header, in_process, row
+from benchmarks.families import answers, command
+from benchmarks.harness import header, row
+from benchmarks.proteins import enlarged, labelled, split, written
 from foldsift import families
-from foldsift.families.sequences import AMINO_ACIDS
 from foldsift.threads import thread_count
 
 SETS = ("paper11_proteins", "paper11_domains", "pfam_seed_large")
@@ -33,8 +32,8 @@ def spread(shares):
 def hits(path, queries, targets, evalue):
     if not path.exists():
         files = (
-            mmseqs.written(path.with_name("q.fa"), queries),
-            mmseqs.written(path.with_name("t.fa"), targets),
+            written(path.with_name("q.fa"), queries),
+            written(path.with_name("t.fa"), targets),
         )
         mmseqs.search(*files, path, thread_count(), evalue)
     return mmseqs.read_hits(path)
@@ -42,7 +41,7 @@ def hits(path, queries, targets, evalue):
 
 def peer_calls(folder, name, seed, records, truth, evalue, without=()):
     """The family of each query's best hit. Hits to families that were left out are dropped."""
-    training, queries = mmseqs.split(records, seed)
+    training, queries = split(records, seed)
     calls = dict.fromkeys(dict(queries), "unknown")
     for query, target, chance in reversed(hits(folder / f"{name}-{seed}-loose.tsv", queries, training, 10)):
         if chance <= evalue and truth[target] not in without:
@@ -54,9 +53,9 @@ def classifiers(folder):
     header("Held-out accuracy, %: mean (range) of 3 splits", *(f"`{name}`" for name in SETS))
     table = {}
     for name in SETS:
-        records, truth = mmseqs.labelled(name)
+        records, truth = labelled(name)
         for seed in SEEDS:
-            training, queries = map(dict, mmseqs.split(records, seed))
+            training, queries = map(dict, split(records, seed))
             calls = {}
             for method in "forest", "knn", "prototype", "pst":
                 named = families.classify(queries, training, truth, method=method).families
@@ -77,10 +76,10 @@ def unknown(folder):
         "A tenth of the families left out", "method", "theirs called unknown, %", "known called unknown, %"
     )
     for name in SETS:
-        records, truth = mmseqs.labelled(name)
+        records, truth = labelled(name)
         names, table = sorted(set(truth.values())), {}
         for seed in SEEDS:
-            training, queries = map(dict, mmseqs.split(records, seed))
+            training, queries = map(dict, split(records, seed))
             out = set(np.random.default_rng(seed).permutation(names)[: round(len(names) / 10)])
             ours = families.classify(
                 queries, {i: s for i, s in training.items() if truth[i] not in out}, truth
@@ -113,7 +112,7 @@ def clusters(folder):
         "MMseqs2's connected components, best of 6 E-values",
     )
     for name in SETS:
-        records, truth = mmseqs.labelled(name)
+        records, truth = labelled(name)
         ours, found = (
             families.cluster(dict(records)),
             hits(folder / f"{name}-all.tsv", records, records, 0.001),
@@ -123,7 +122,7 @@ def clusters(folder):
         row(f"`{name}`", f"{own:.3f}", len(ours.sizes), f"{max(peer):.3f}")
     header("The paper's k-means", "matched one to one, %: mean (range) of 3 seeds")
     for name, only in ("paper11_proteins", FIVE), ("paper11_domains", None):
-        records, truth = mmseqs.labelled(name)
+        records, truth = labelled(name)
         chosen = {id_: sequence for id_, sequence in records if not only or truth[id_] in only}
         k = len({truth[id_] for id_ in chosen})
         results = [families.cluster(chosen, k, method="kmeans", seed=seed) for seed in SEEDS]
@@ -133,46 +132,32 @@ def clusters(folder):
         )
 
 
-def enlarged(size):
-    """Copies of `pfam_seed_large`. All but the first swap the amino acids, which makes new families."""
-    records, truth = mmseqs.labelled("pfam_seed_large")
-    rng, made, labels = np.random.default_rng(1), [], {}
-    for copy in range(-(-size // len(records))):
-        swap = str.maketrans(
-            AMINO_ACIDS, "".join(rng.permutation(list(AMINO_ACIDS))) if copy else AMINO_ACIDS
-        )
-        made += [(f"{id_}.{copy}", sequence.translate(swap)) for id_, sequence in records]
-        labels |= {f"{id_}.{copy}": f"{truth[id_]}.{copy}" for id_, _ in records}
-    return made[:size], labels
-
-
 def memory(folder):
-    header(
-        "Command",
-        "sequences",
-        f"seconds, threads: {thread_count()}",
-        "peak GB",
-        "accuracy or adjusted Rand index, on the real copy",
-    )
-    program, labels, out = (
-        which("foldsift", path=get_path("scripts")),
-        folder / "labels.tsv",
-        folder / "out.tsv",
-    )
-    for size in 25_000, 250_000:
-        records, truth = enlarged(size)
-        labels.write_text("".join(f"{id_}\t{truth[id_]}\n" for id_, _ in records))
-        real = folder / "truth.tsv"
-        real.write_text("".join(f"{id_}\t{truth[id_]}\n" for id_, _ in records if id_.endswith(".0")))
-        parts = zip(("all", "train", "query"), (records, *mmseqs.split(records, 1)), strict=True)
-        everything, train, query = (mmseqs.written(folder / f"{name}.fa", part) for name, part in parts)
-        for words in ("classify", query, "--train", train, "--labels", labels), ("cluster", everything):
-            seconds, peak = in_process(
-                program, "families", *words, "--truth", real, "-o", out, "--force", "-q"
+    quality = "accuracy or adjusted Rand index"
+    header(quality, "sequences", f"seconds, threads: {thread_count()}", "peak GB", "real copy", "all copies")
+    labels, out = folder / "labels.tsv", folder / "out.tsv"
+    for copies in 1, 10:
+        records, truth = enlarged(copies)
+        labels.write_text("".join(f"{id_}\t{family}\n" for id_, family in truth.items()))
+        parts = zip(("all", "train", "query"), (records, *split(records, 1)), strict=True)
+        everything, train, query = (written(folder / f"{name}.fa", part) for name, part in parts)
+        for words, score in (
+            (("classify", query, "--train", train, "--labels", labels), accuracy_score),
+            (("cluster", everything), adjusted_rand_score),
+        ):
+            seconds, peak = command(*words, "-o", out)
+            given = answers(out)
+            scores = (
+                score([truth[id_] for id_ in ids], [given[id_] for id_ in ids])
+                for ids in ([id_ for id_ in given if id_.endswith(".0")], given)
             )
-            summary = json.loads((folder / "out_files" / "summary.json").read_text())
-            quality = summary.get("adjusted_rand_index", summary["accuracy"])
-            row(f"`{words[0]}`", f"{size:,}", f"{seconds:.0f}", f"{peak:.2f}", f"{quality:.3f}")
+            row(
+                f"`{words[0]}`",
+                f"{len(records):,}",
+                f"{seconds:.0f}",
+                f"{peak:.2f}",
+                *map("{:.3f}".format, scores),
+            )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.mmseqs import labelled, split
+from benchmarks.proteins import labelled, split
 from foldsift import InputError, families
 from foldsift.threads import limited_to
 from tests.families.synthetic import held_out, made_families, mutated, protein

@@ -2,8 +2,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.mmseqs import labelled
+from benchmarks.proteins import labelled
 from foldsift import InputError, families
 from tests.families.synthetic import made_families, mutated, protein
 
@@ -75,6 +76,15 @@ def test_clusters_are_matched_one_to_one_for_the_most_agreement():
     assert score.accuracy == 4 / 9
     assert score.confusion[("x", "x")] == score.confusion[("y", "y")] == 2
     assert Counter(score.by_family()["right"].tolist()) == {2: 2, 0: 1}
+
+
+@pytest.mark.parametrize(("size", "kinds"), [(1, 1), (9, 1), (2, 2), (5, 900), (300, 7)])
+def test_the_rand_index_is_scikit_learns(size, kinds):
+    truth, labels = np.random.default_rng(size).integers(kinds, size=(2, size))
+    ids = list(map(str, range(size)))
+    for found in labels, np.where(labels % 2, truth, labels), np.arange(size):
+        score = families.score(families.Clusters(ids, found, []), dict(zip(ids, truth, strict=True)))
+        assert score.facts["adjusted_rand_index"] == pytest.approx(adjusted_rand_score(truth, found))
 
 
 def test_the_papers_families_are_found(data):

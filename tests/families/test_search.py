@@ -8,7 +8,7 @@ from foldsift.families import alignment, forest
 from foldsift.families.alignment import BLOSUM, LANES
 from foldsift.families.profiles import consensus, group_profiles
 from foldsift.families.search import Library
-from foldsift.families.sequences import AMINO_ACIDS, Sequences, X
+from foldsift.families.sequences import AMINO_ACIDS, Sequences, X, flattened, grouped
 from tests.families.synthetic import made_families, mutated, protein
 
 
@@ -89,14 +89,14 @@ def test_a_profiles_consensus_recovers_the_ancestor():
     rng = np.random.default_rng(1)
     ancestor = protein(rng, 100)
     members = Sequences.from_records((m, mutated(rng, ancestor, 0.45)) for m in range(40))
-    profiles, _ = group_profiles(members, np.zeros(40, int))
+    (profiles,) = group_profiles(members, [np.arange(40)])
     found = "".join((AMINO_ACIDS + "X")[acid] for acid in consensus(profiles[0]))
     assert sum(found[i : i + 5] in ancestor for i in range(len(found))) >= 70
 
 
 def test_unrelated_sequences_are_no_more_significant_than_their_evalues_say():
     rng, targets = np.random.default_rng(2), Sequences.from_records(made_families(30, 10)[0].items())
-    library = Library.of_profiles(*group_profiles(targets, np.arange(300) % 30))
+    library = Library.of_profiles(*flattened(group_profiles(targets, grouped(np.arange(300) % 30))))
     best = library.search(Sequences.from_records((q, protein(rng, 150)) for q in range(600))).log_evalues[
         :, 0
     ]

@@ -14,7 +14,7 @@ from foldsift.families.parameters import ClusterParameters
 from foldsift.families.profiles import group_profiles
 from foldsift.families.recognition import Recogniser
 from foldsift.families.search import Hits, Library
-from foldsift.families.sequences import Sequences, grouped
+from foldsift.families.sequences import Sequences, flattened, grouped
 from foldsift.families.trees import grow_trees
 from foldsift.formats.tables import write_table
 
@@ -76,7 +76,8 @@ def _absorbed(sequences: Sequences, labels: Indices, k: int) -> Indices:
     """Each cluster after the first k joins the one of those that any of its members hits best."""
     kept, rest = np.flatnonzero(labels < k), np.flatnonzero(labels >= k)
     core = sequences.take(kept)
-    verdicts = Recogniser(core, labels[kept], *group_profiles(core, labels[kept]), 1)(sequences.take(rest))
+    profiles = flattened(group_profiles(core, grouped(labels[kept])))
+    verdicts = Recogniser(core, labels[kept], *profiles, 1)(sequences.take(rest))
     order = np.argsort(verdicts.score, kind="stable")
     best = order[np.unique(labels[rest][order], return_index=True)[1]]
     return np.concatenate([np.arange(k), np.maximum(verdicts.closest[best], 0)])[labels]

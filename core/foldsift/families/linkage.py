@@ -4,36 +4,32 @@ So neither one shared domain nor one chance hit chains two families, and no numb
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from foldsift import progress
 from foldsift.arrays import Indices
+from foldsift.families.alignment import LANES, Scores
 from foldsift.families.profiles import group_profiles
 from foldsift.families.search import Hits, Library
-from foldsift.families.sequences import Sequences, grouped, spread
+from foldsift.families.sequences import Sequences, flattened, grouped, spread
 
 _RELATED = np.log(1e-3)
+_LEAD = np.log(10)
+"""A hit this good between two clusters is worth a vote."""
 _PROBES = 8
-"""The members that speak for a cluster against the profiles of the others."""
-_TRIES = 64
+"""The members that vote for a cluster, against the profiles of the others."""
+_TRIES = 2 * LANES
 _CORE = 1 / 3
 """The share of a cluster that must have a column, so that a few members' extra domain attracts nothing."""
-_MOST_ROUNDS = 8
-_SETTLED = 0.01
-"""Rounds end when one moves less than this share of the sequences."""
+_GROWTH = 1.2
+"""A cluster gets new profiles when it has grown by this factor, which bounds the work of all rounds."""
 
 
 def link(sequences: Sequences, close: Hits) -> Indices:
     """Each sequence's cluster, given its best hits among the other sequences."""
-    labels = _link_close(close)
-    for _ in range(_MOST_ROUNDS):
-        joined = _link_remote(sequences, labels)
-        stayed = np.zeros(joined.max() + 1, np.int64)
-        np.maximum.at(stayed, joined, np.bincount(labels))
-        labels = joined[labels]
-        if stayed.sum() > (1 - _SETTLED) * len(labels):
-            break
+    labels = _link_remote(sequences, _link_close(close), close)
     # Copies of a sequence too short or too plain to have hits still belong together.
     firsts: dict[bytes, int] = {}
     return np.array([firsts.setdefault(sequences[i].tobytes(), label) for i, label in enumerate(labels)])
@@ -42,8 +38,7 @@ def link(sequences: Sequences, close: Hits) -> Indices:
 def _link_close(close: Hits) -> Indices:
     """Joins clusters for as long as the hits between single sequences allow."""
     labels: Indices = np.arange(len(close.groups))
-    sources, places = np.nonzero(close.log_evalues < _RELATED)
-    targets, strengths = close.groups[sources, places], -close.log_evalues[sources, places]
+    sources, targets, strengths = close.under(_RELATED)
     while True:
         progress.report("Joining close relatives", len(labels) - labels.max(), len(labels))
         apart = labels[sources] != labels[targets]
@@ -57,16 +52,59 @@ def _link_close(close: Hits) -> Indices:
         labels = joined[labels]
 
 
-def _link_remote(sequences: Sequences, labels: Indices) -> Indices:
-    """Each cluster's new number, after a few of its members have searched the others' profiles."""
+def _link_remote(sequences: Sequences, labels: Indices, close: Hits) -> Indices:
+    """Joins clusters by their profiles. Only new profiles search, and their hits are leads for a vote."""
+    sources, targets, strengths = close.under(_LEAD)
+    leads = csr_array((strengths, (labels[sources], labels[targets])), (labels.max() + 1,) * 2)
+    profiles: dict[int, list[Scores]] = {}
+    profiled = np.zeros(labels.max() + 1, np.int64)
+    """Each cluster's size when its profiles were built."""
+    while (fresh := np.bincount(labels) >= _GROWTH * profiled).any():
+        clusters, sizes = grouped(labels), np.bincount(labels)
+        profiled[fresh], new = sizes[fresh], np.flatnonzero(fresh).tolist()
+        profiles.update(zip(new, group_profiles(sequences, [clusters[c] for c in new], _CORE), strict=True))
+        library = Library.of_profiles(*flattened([profiles[c] for c in range(len(clusters))]))
+        asking = np.flatnonzero(fresh[library.groups])
+        owners = library.groups[asking]
+        rows, others, strengths = library.search(library.sequences.take(asking), _TRIES, owners).under(_LEAD)
+        leads += csr_array((strengths, (owners[rows], others)), leads.shape)
+
+        joined = _voted(sequences, labels, library, _shortlists(leads, sizes, fresh, library.groups))
+        order = np.argsort(-sizes, kind="stable")
+        heirs = order[np.unique(joined[order], return_index=True)[1]]
+        profiles, profiled = dict(enumerate(map(profiles.__getitem__, heirs.tolist()))), profiled[heirs]
+        pairs = leads.tocoo()
+        leads = csr_array((pairs.data, (joined[pairs.row], joined[pairs.col])), (len(heirs),) * 2)
+        labels = joined[labels]
+    return labels
+
+
+def _shortlists(leads: csr_array, sizes: Indices, fresh: NDArray[np.bool_], owners: Indices) -> Indices:
+    """(clusters, LANES): the profiles that each might join and has not voted on, best lead first, then -1."""
+    pairs = ((leads + leads.T)[:, owners]).tocoo()
+    own, other = pairs.row, owners[pairs.col]
+    open_ = np.flatnonzero((own != other) & (sizes[other] >= sizes[own]) & (fresh[own] | fresh[other]))
+    order = open_[np.lexsort((-pairs.data[open_], own[open_]))]
+    ranks = np.arange(len(order)) - np.searchsorted(own[order], own[order])
+    order, ranks = order[ranks < LANES], ranks[ranks < LANES]
+    lists = np.full((len(sizes), LANES), -1)
+    lists[own[order], ranks] = pairs.col[order]
+    return lists
+
+
+def _voted(sequences: Sequences, labels: Indices, library: Library, shortlists: Indices) -> Indices:
+    """Each cluster's new number, after a few of its members are aligned with the profiles on its list."""
     probes = np.concatenate([spread(members, _PROBES) for members in grouped(labels)])
-    library = Library.of_profiles(*group_profiles(sequences, labels, _CORE))
-    hits = library.search(sequences.take(probes), _TRIES, barred=labels[probes])
-    rows, places = np.nonzero(hits.log_evalues < _RELATED)
-    other = hits.groups[rows, places]
-    votes = _distinct(probes[rows], labels, other)
-    strengths = csr_array((-hits.log_evalues[rows, places], (labels[probes[rows]], other)), votes.shape)
-    return _joined(np.bincount(labels), np.bincount(labels[probes]), votes, strengths)
+    voters, probes = np.bincount(labels[probes]), probes[shortlists[labels[probes], 0] >= 0]
+    hits = library.compare(sequences.take(probes), shortlists[labels[probes]])
+    rows, others, strengths = hits.under(_RELATED)
+    votes = _distinct(probes[rows], labels, others)
+    return _joined(
+        np.bincount(labels),
+        voters,
+        votes,
+        csr_array((strengths, (labels[probes[rows]], others)), votes.shape),
+    )
 
 
 def _distinct(members: Indices, labels: Indices, others: Indices) -> csr_array:

@@ -17,7 +17,7 @@ from foldsift.errors import InputError
 from foldsift.families.calls import Calls, Verdicts
 from foldsift.families.inputs import Given, Labelled, as_sequences
 from foldsift.families.parameters import TrainParameters
-from foldsift.families.sequences import Sequences, X
+from foldsift.families.sequences import Sequences, X, flattened, grouped
 from foldsift.formats.containers.streams import check_expansion
 
 FORMAT = 1
@@ -39,7 +39,7 @@ class Model:
         if params.method == "forest":
             from foldsift.families.profiles import group_profiles
 
-            profiles, owners = group_profiles(training.sequences, training.labels)
+            profiles, owners = flattened(group_profiles(training.sequences, grouped(training.labels)))
             return cls(params, training, profiles=profiles, owners=owners)
         if params.method == "prototype":
             from foldsift.families.neighbours import prototypes

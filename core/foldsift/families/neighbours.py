@@ -7,7 +7,7 @@ from foldsift.families.calls import Verdicts, tie_breaks, vote
 from foldsift.families.distance import Distances
 from foldsift.families.kmeans import kmeans
 from foldsift.families.parameters import MOST_NEIGHBOURS, TrainParameters
-from foldsift.families.sequences import Sequences, grouped
+from foldsift.families.sequences import Sequences, flattened, grouped
 from foldsift.families.trees import Trees, grow_trees
 from foldsift.threads import each
 
@@ -51,5 +51,4 @@ def prototypes(
         centroids = trees.centroids(kmeans(trees, min(params.prototypes, len(trees)), params))
         return [centroids.contexts(c) for c in range(len(centroids))]
 
-    found = each(centres, grouped(labels), "Finding prototypes")
-    return [tree for own in found for tree in own], np.repeat(np.arange(len(found)), list(map(len, found)))
+    return flattened(each(centres, grouped(labels), "Finding prototypes"))

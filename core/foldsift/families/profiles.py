@@ -1,6 +1,7 @@
 """Profiles: what a group of relatives has in common at each position."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from foldsift.families.alignment import (
     aligned,
     log_evalues,
 )
-from foldsift.families.sequences import Residues, Sequences, X, grouped, spread
+from foldsift.families.sequences import Residues, Sequences, X, spread
 from foldsift.threads import each, spans
 
 _PIECE = 500
@@ -27,19 +28,13 @@ _MOST_PROFILES = 8
 _JOINS, _EXPLAINED = np.log(0.01), np.log(1e-12)
 _PSEUDOCOUNTS = 10.0
 
-_SUBSTITUTES = BACKGROUND * np.exp(UNGAPPED_LAMBDA * BLOSUM[:X, :X])
-_SUBSTITUTES /= _SUBSTITUTES.sum(axis=1, keepdims=True)
+SUBSTITUTES = BACKGROUND * np.exp(UNGAPPED_LAMBDA * BLOSUM[:X, :X])
+SUBSTITUTES /= SUBSTITUTES.sum(axis=1, keepdims=True)
 
 
-def group_profiles(sequences: Sequences, groups: Indices, support: float = 0) -> tuple[list[Scores], Indices]:
-    """A few profiles for each group, and the group of each profile.
-
-    Columns that less than the share `support` of a group has are blanked.
-    """
-    found = each(lambda members: _profiles(sequences, members, support), grouped(groups), "Building profiles")
-    return [profile for own in found for profile in own], np.repeat(
-        np.arange(len(found)), list(map(len, found))
-    )
+def group_profiles(sequences: Sequences, groups: Sequence[Indices], support: float = 0) -> list[list[Scores]]:
+    """A few profiles for each group. Columns that less than the share `support` of it has are blanked."""
+    return each(lambda members: _profiles(sequences, members, support), groups, "Building profiles")
 
 
 def _profiles(sequences: Sequences, members: Indices, support: float) -> list[Scores]:
@@ -98,7 +93,7 @@ def _profile(rows: Residues) -> Scores:
     seen = _counts(rows, weights)[:, :X] + 1e-9 * BACKGROUND
     seen /= seen.sum(axis=1, keepdims=True)
     evidence = np.clip(counts[:, :X].sum(axis=1, keepdims=True) - 1, 0, 2 * (kinds.mean() - 1))
-    blended = (evidence * seen + _PSEUDOCOUNTS * seen @ _SUBSTITUTES) / (evidence + _PSEUDOCOUNTS)
+    blended = (evidence * seen + _PSEUDOCOUNTS * seen @ SUBSTITUTES) / (evidence + _PSEUDOCOUNTS)
     profile = np.full((len(seen), X + 1), -1, np.int8)
     profile[:, :X] = np.rint(np.log(blended / BACKGROUND) / UNGAPPED_LAMBDA)
     return profile

@@ -90,18 +90,26 @@ def score_clusters(ids: Sequence[str], labels: Sequence[int], truth: Labels) -> 
     """Clusters are matched one to one with families, so that the most sequences agree."""
     from scipy.sparse import csr_array, eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-    from sklearn.metrics import adjusted_rand_score
 
     known = truth.known()
     pairs = [(known[id_], label) for id_, label in zip(ids, labels, strict=True) if id_ in known]
     names, families = np.unique([family for family, _ in pairs], return_inverse=True)
     clusters = [label for _, label in pairs]
     shared = csr_array((np.ones(len(pairs)), (families, clusters)))
+    facts = {"adjusted_rand_index": _adjusted_rand_index(shared)}
     shared.data += 1  # each family also gets a spare cluster worth 1, so that it can stay unmatched
     rows, columns = min_weight_full_bipartite_matching(
         hstack([shared, eye_array(len(names))], "csr"), maximize=True
     )
     matched = dict(zip(columns.tolist(), names[rows].tolist(), strict=True))
     confusion = Counter((family, matched.get(label, UNMATCHED)) for family, label in pairs)
-    facts = {"adjusted_rand_index": float(adjusted_rand_score(families, clusters))}
     return Score(confusion, {name: name for name in names.tolist()}, facts)
+
+
+def _adjusted_rand_index(shared: Any) -> float:
+    """From sparse (families, clusters) counts. Importing scikit-learn for it would triple a small job."""
+    counts = shared.data, shared.sum(axis=1), shared.sum(axis=0), shared.sum()
+    both, true, found, pairs = (float(np.sum(n * (n - 1))) for n in counts)
+    if both == true == found:
+        return 1.0
+    return (both - true * found / pairs) / ((true + found) / 2 - true * found / pairs)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldsift.arrays import Floats, Indices
 from foldsift.families.alignment import BLOSUM, LANES, Scores, local_scores, log_evalues
@@ -22,6 +23,16 @@ class Hits(NamedTuple):
 
     groups: Indices
     log_evalues: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        none = np.empty((0, LANES), np.int32), np.empty((0, LANES), np.float32)
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+    def under(self, log_evalue: float) -> tuple[Indices, Indices, Floats]:
+        """The query, the group and the margin of each hit that is better than this."""
+        queries, places = np.nonzero(self.log_evalues < log_evalue)
+        return queries, self.groups[queries, places], log_evalue - self.log_evalues[queries, places]
 
 
 @dataclass(frozen=True)
@@ -59,28 +70,38 @@ class Library:
 
     def search(self, queries: Sequences, tries: int = LANES, barred: Indices | None = None) -> Hits:
         """The best of `tries` targets that the trees propose for each query, outside its `barred` group."""
-        queries = queries.masked()
         outside = np.full(len(queries), -1) if barred is None else barred
-        hits = Hits(np.empty((len(queries), LANES), np.int32), np.empty((len(queries), LANES), np.float32))
-        lengths = np.append(self.sequences.lengths, 0)
 
-        def fill(batch: slice) -> None:
-            starts = queries.starts[batch.start : batch.stop + 1]
-            targets, diagonals = relatives(
-                self.forest, queries.residues, starts, outside[batch], self.groups, tries
-            )
-            # Targets of like length share a pass, which lasts as long as the longest.
-            order = np.argsort(lengths[targets], axis=1, kind="stable")
-            targets, diagonals = (np.take_along_axis(part, order, axis=1) for part in (targets, diagonals))
-            firsts = self.sequences.starts[targets]
-            stretches = np.stack([firsts, firsts + lengths[targets], diagonals], axis=2)
-            scores = local_scores(queries.residues, starts, self.table, self.rows, stretches, self.banded)
-            chances = log_evalues(scores, queries.lengths[batch, None], lengths[targets], len(self.groups))
-            chances[targets < 0] = np.inf
-            best = np.argsort(chances, axis=1, kind="stable")[:, :LANES]
-            groups = np.where(targets < 0, -1, self.groups[targets])
-            hits.groups[batch] = np.take_along_axis(groups, best, axis=1)
-            hits.log_evalues[batch] = np.take_along_axis(chances, best, axis=1)
+        def hits(batch: slice) -> Hits:
+            part = queries.take(batch).masked()
+            proposed = relatives(self.forest, part.residues, part.starts, outside[batch], self.groups, tries)
+            return self._aligned(part, *proposed)
 
-        each(fill, queries.batches(_BATCH // tries), "Searching")
-        return hits
+        # Each batch clears tallies in proportion to the library, so it must grow with the library.
+        size = max(_BATCH // tries, len(self.rows) // 256)
+        return Hits.joined(each(hits, queries.batches(size), "Searching"))
+
+    def compare(self, queries: Sequences, targets: Indices) -> Hits:
+        """Each query's hits among its own `LANES` profiles, where -1 is none."""
+
+        def hits(batch: slice) -> Hits:
+            return self._aligned(queries.take(batch).masked(), targets[batch], np.zeros_like(targets[batch]))
+
+        return Hits.joined(each(hits, queries.batches(_BATCH // LANES), "Aligning"))
+
+    def _aligned(self, queries: Sequences, targets: Indices, diagonals: Indices) -> Hits:
+        lengths = np.where(targets < 0, 0, self.sequences.lengths[targets])
+        # Targets of like length share a pass, which lasts as long as the longest.
+        targets, diagonals, lengths = _sorted_by(lengths, targets, diagonals, lengths)
+        firsts = self.sequences.starts[targets]
+        stretches = np.stack([firsts, firsts + lengths, diagonals], axis=2)
+        scores = local_scores(queries.residues, queries.starts, self.table, self.rows, stretches, self.banded)
+        chances = log_evalues(scores, queries.lengths[:, None], lengths, len(self.groups))
+        chances[targets < 0] = np.inf
+        groups, chances = _sorted_by(chances, np.where(targets < 0, -1, self.groups[targets]), chances)
+        return Hits(groups[:, :LANES].astype(np.int32), chances[:, :LANES].astype(np.float32))
+
+
+def _sorted_by(keys: NDArray[Any], *tables: NDArray[Any]) -> list[NDArray[Any]]:
+    order = np.argsort(keys, axis=1, kind="stable")
+    return [np.take_along_axis(table, order, axis=1) for table in tables]

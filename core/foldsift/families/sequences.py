@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ X = len(AMINO_ACIDS)
 """The code of a residue that is not known, which also separates sequences."""
 
 Residues = NDArray[np.uint8]
+T = TypeVar("T")
 
 _SIMPLE_LENGTH, _SIMPLE_KINDS = 12, 3
 
@@ -88,6 +89,11 @@ def batches(costs: Indices, size: int) -> list[slice]:
 def grouped(labels: Indices) -> list[Indices]:
     """The indices that have each label, for the labels from 0 to the largest."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def flattened(groups: Sequence[Sequence[T]]) -> tuple[list[T], Indices]:
+    """The items of all groups in a row, and the group of each."""
+    return [item for own in groups for item in own], np.repeat(np.arange(len(groups)), list(map(len, groups)))
 
 
 def spread(items: Indices, most: int) -> Indices:
