@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from foldsift import InputError
 from foldsift.clustering import gromos as module
 from foldsift.clustering.gromos import gromos
-from foldsift.geometry import shapes as searches
 from foldsift.geometry.shapes import Shapes
 from tests.geometry.structures import basins, kabsch
 
@@ -29,8 +28,12 @@ def test_follows_the_textbook_rule(seed, n, cutoff, weighted, swapped):
     swaps = [np.roll(np.arange(20), 10)] * swapped
     distances = np.min([kabsch(structures, structures[:, order]) for order in (slice(None), *swaps)], axis=0)
     with pytest.MonkeyPatch.context() as patch:  # A small ensemble then crosses panels and tiles.
-        for name, value in {"_WORTH_SKETCHING": 45, "_PANEL": 32, "_TILE_PAIRS": 400}.items():
-            patch.setattr(searches, name, value)
+        for name, value in {
+            "shapes._WORTH_SKETCHING": 45,
+            "shapes._PANEL": 32,
+            "panels._TILE_PAIRS": 400,
+        }.items():
+            patch.setattr(f"foldsift.geometry.{name}", value)
         labels, centres = gromos(Shapes(structures, swaps), cutoff, weights if weighted else None)
     assert (labels.tolist(), centres.tolist()) == textbook(distances < cutoff, weights)
 

@@ -10,7 +10,8 @@ from foldsift import progress
 from foldsift.arrays import Floats, Indices, Mask
 from foldsift.clustering.neighbours import most_neighbours_first
 from foldsift.errors import InputError
-from foldsift.geometry.shapes import Panel, Shapes
+from foldsift.geometry.panels import Panel
+from foldsift.geometry.shapes import Shapes
 from foldsift.kernels import FAST, kernel
 from foldsift.threads import each, spans
 
@@ -46,23 +47,25 @@ def gromos(
 def _tally(shapes: Shapes, cutoff: float, rows: Indices, columns: Indices | None, mass: Floats) -> Floats:
     """The mass of each row's neighbours among the columns. Without columns: among the rows, by halves."""
 
-    def count(panel: Panel, at: slice) -> tuple[Floats, Floats]:
-        near = shapes.within(cutoff, rows[at], panel)
+    def count(span: slice, panel: Panel, at: slice) -> tuple[Floats, Floats]:
+        near = panel.within(cutoff, rows[at])
         # Rows above the panel also count toward its members. Those beside it meet each other both ways.
-        above = mass[at.start : min(at.stop, panel.span.start) if columns is None else 0]
+        above = mass[at.start : min(at.stop, span.start) if columns is None else 0]
         sums = np.zeros(len(near)), np.zeros(near.shape[1])
-        _add(near, above, mass[panel.span], *sums)
+        _add(near, above, mass[span], *sums)
         return sums
 
     totals = np.zeros(len(rows))
-    for panel in shapes.panels(rows if columns is None else columns):
-        tiles = panel.tiles(panel.span.stop if columns is None else len(rows))
+    for span, panel in shapes.panels(rows if columns is None else columns):
+        tiles = panel.tiles(span.stop if columns is None else len(rows))
         for group in (tiles[some] for some in spans(len(tiles), 128)):
-            progress.report("Counting neighbours", panel.span.start, len(mass))
-            for at, (of_rows, of_columns) in zip(group, each(partial(count, panel), group), strict=True):
+            progress.report("Counting neighbours", span.start, len(mass))
+            for at, (of_rows, of_columns) in zip(
+                group, each(partial(count, span, panel), group), strict=True
+            ):
                 totals[at] += of_rows
                 if columns is None:
-                    totals[panel.span] += of_columns
+                    totals[span] += of_columns
     return totals
 
 
@@ -82,14 +85,14 @@ def _add(near: Mask, row_mass: Floats, column_mass: Floats, of_rows: Floats, of_
 def _join(shapes: Shapes, cutoff: float, centres: Indices) -> Indices:
     """For every member, the first centre within the cutoff, or else the nearest."""
 
-    def first(panel: Panel, rows: Indices) -> None:
-        near = shapes.within(cutoff, rows, panel)
-        labels[rows] = np.where(near.any(axis=1), panel.span.start + near.argmax(axis=1), -1)
+    def first(span: slice, panel: Panel, rows: Indices) -> None:
+        near = panel.within(cutoff, rows)
+        labels[rows] = np.where(near.any(axis=1), span.start + near.argmax(axis=1), -1)
 
     labels = np.full(len(shapes), -1)
-    for panel in shapes.panels(centres):
+    for span, panel in shapes.panels(centres):
         left = np.flatnonzero(labels < 0)
-        each(partial(first, panel), [left[at] for at in panel.tiles(len(left))], "Joining clusters")
+        each(partial(first, span, panel), [left[at] for at in panel.tiles(len(left))], "Joining clusters")
     labels[centres] = np.arange(len(centres))
     left = np.flatnonzero(labels < 0)
     labels[left] = labels[shapes.nearest(centres, left)[0]]

@@ -63,8 +63,8 @@ class Centred:
         qcp.exact(self.xyz, rows.astype(np.intp), other.xyz, columns.astype(np.intp), out)
         return out
 
-    def matrix(self, other: Self, out: Floats | None = None) -> Floats:
-        """All RMSDs, (self, other), within `qcp.TOLERANCE`.
+    def matrix(self, other: Self, out: Floats | None = None, within: float = 5e-4) -> Floats:
+        """All RMSDs, (self, other), `within` so many Å.
 
         One matrix product gives a whole tile's covariances. Single precision serves unless many pairs are
         nearly identical for their size.
@@ -75,18 +75,19 @@ class Centred:
             packed = columns.xyz.transpose(1, 0, 2).reshape(-1, self.atoms)
             for down in spans(len(self), _TILE_PAIRS // len(columns)):
                 rows = self[down]
-                i, j = where((tile := rows._estimate(packed, columns.squares)) < 0)
+                i, j = where((tile := rows._estimate(packed, columns.squares, within)) < 0)
                 if len(i) * EXACT_COST > 2 * tile.size and packed.dtype == np.float32:
                     packed = packed.astype(np.float64)
-                    i, j = where((tile := rows._estimate(packed, columns.squares)) < 0)
+                    i, j = where((tile := rows._estimate(packed, columns.squares, within)) < 0)
                 tile[i, j] = rows.exact(i, columns, j)
                 out[down, across] = tile
         return out
 
-    def _estimate(self, packed: Floats, squares: Floats) -> Floats:
+    def _estimate(self, packed: Floats, squares: Floats, within: float) -> Floats:
         tile, precision = np.empty((len(self), len(squares)), np.float32), packed.dtype
         covariances = (self.xyz.reshape(-1, self.atoms) @ packed.T).reshape(len(self), 9, -1)
-        qcp.estimate(covariances, self.squares.astype(precision), squares.astype(precision), self.atoms, tile)
+        rows, columns = self.squares.astype(precision), squares.astype(precision)
+        qcp.estimate(covariances, rows, columns, self.atoms, within, tile)
         return tile
 
 

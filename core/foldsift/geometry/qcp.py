@@ -14,10 +14,8 @@ from foldsift.kernels import FAST, kernel
 
 Matrix = tuple[Any, ...]
 
-TOLERANCE = 5e-4
-"""Å. An estimate that may be further off is not used."""
-
 _TINY = np.float32(1e-30)
+_DOUBT = np.float32(2e-6)  # Far above the rounding of a single-precision sum over a hundred atoms.
 
 
 @kernel(fastmath=FAST)
@@ -48,16 +46,43 @@ def _newton(root: Any, f: Any, q: Any, d: Any) -> tuple[Any, Any]:
 
 
 @kernel(fastmath=FAST)
-def _exact(a: Coordinates, i: int, b: Coordinates, j: int) -> float:
-    xx = xy = xz = yx = yy = yz = zx = zy = zz = squares = 0.0
+def _covariance(a: Coordinates, i: int, b: Coordinates, j: int, zero: Any) -> tuple[Matrix, Any]:
+    """That of `a[i]` and `b[j]`, and their sum of squares, in the precision of `zero`."""
+    xx = xy = xz = yx = yy = yz = zx = zy = zz = squares = zero
     for k in range(a.shape[2]):
-        x, y, z = np.float64(a[i, 0, k]), np.float64(a[i, 1, k]), np.float64(a[i, 2, k])
-        u, v, w = np.float64(b[j, 0, k]), np.float64(b[j, 1, k]), np.float64(b[j, 2, k])
+        x, y, z = zero + a[i, 0, k], zero + a[i, 1, k], zero + a[i, 2, k]
+        u, v, w = zero + b[j, 0, k], zero + b[j, 1, k], zero + b[j, 2, k]
         xx, xy, xz = xx + x * u, xy + x * v, xz + x * w
         yx, yy, yz = yx + y * u, yy + y * v, yz + y * w
         zx, zy, zz = zx + z * u, zy + z * v, zz + z * w
         squares += x * x + y * y + z * z + u * u + v * v + w * w
-    m = (xx, xy, xz, yx, yy, yz, zx, zy, zz)
+    return (xx, xy, xz, yx, yy, yz, zx, zy, zz), squares
+
+
+@kernel(fastmath=FAST)
+def beyond(a: Coordinates, i: int, b: Coordinates, j: int, limit: float) -> bool:
+    """True only if the RMSD of `a[i]` and `b[j]` exceeds `limit`. Close calls give False.
+
+    Nothing is solved: the polynomial and its derivatives are all positive only above its largest root.
+    """
+    m, squares = _covariance(a, i, b, j, np.float32(0))
+    cofactors = _cofactors(m)
+    f, q = _dot(m, m), _dot(cofactors, cofactors)
+    d = m[0] * cofactors[0] + m[1] * cofactors[1] + m[2] * cofactors[2]
+    root = np.float32(squares - a.shape[2] * limit * limit) * np.float32(0.5)
+    excess = root * root - f
+    return (
+        (root > 0)
+        & (3 * root * root > f)
+        & (root * excess > d + d)
+        & (excess * excess - 8 * d * root - 4 * q > _DOUBT * squares**4)
+    )
+
+
+@kernel(fastmath=FAST)
+def pair(a: Coordinates, i: int, b: Coordinates, j: int) -> float:
+    """The RMSD of `a[i]` and `b[j]`, in double precision."""
+    m, squares = _covariance(a, i, b, j, 0.0)
     cofactors = _cofactors(m)
     f, q = _dot(m, m), _dot(cofactors, cofactors)
     # The cofactors' cofactors are D times M. This D stays accurate where the atoms lie nearly on a line.
@@ -77,17 +102,19 @@ def _exact(a: Coordinates, i: int, b: Coordinates, j: int) -> float:
 def exact(a: Coordinates, rows: Indices, b: Coordinates, columns: Indices, out: Floats) -> None:
     """The RMSD of each `a[rows[k]]` and `b[columns[k]]` in double precision. Both are (n, 3, atoms)."""
     for k in range(len(rows)):
-        out[k] = _exact(a, rows[k], b, columns[k])
+        out[k] = pair(a, rows[k], b, columns[k])
 
 
 @kernel(fastmath=FAST)
-def estimate(covariances: Floats, rows: Floats, columns: Floats, atoms: int, out: Floats) -> None:
-    """RMSDs (r, c) within `TOLERANCE`, or -1 where the precision of `covariances` cannot promise that.
+def estimate(
+    covariances: Floats, rows: Floats, columns: Floats, atoms: int, within: float, out: Floats
+) -> None:
+    """RMSDs (r, c) `within` so many Å, or -1 where the precision of `covariances` cannot promise that.
 
     `covariances` is (r, 9, c), and `rows` and `columns` are sums of squares. The inner loop has no branch,
     so it runs on many pairs at once.
     """
-    one, two, tolerance = np.float32(1), np.float32(2), np.float32(TOLERANCE)
+    one, two, tolerance = np.float32(1), np.float32(2), np.float32(within)
     per_atom, rounding = np.float32(1 / atoms), np.finfo(covariances.dtype).eps
     sum_rounding = rounding * np.float32(2 + np.sqrt(atoms) / 4)
     for i in range(len(rows)):

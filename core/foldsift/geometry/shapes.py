@@ -1,34 +1,21 @@
 """An ensemble's members as points of a metric space, with exact searches that skip most pairs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldsift.arrays import Floats, Indices, Mask
-from foldsift.geometry.centred import EXACT_COST, Centred, where
-from foldsift.geometry.qcp import TOLERANCE
-from foldsift.geometry.sketch import Sketcher, as_columns
+from foldsift import progress
+from foldsift.arrays import Floats, Indices
+from foldsift.geometry.centred import Centred
+from foldsift.geometry.nearest import cells
+from foldsift.geometry.panels import Panel
+from foldsift.geometry.sketch import Bounds, Sketcher
 from foldsift.threads import each, serial_blas, spans
 
-_PANEL, _TILE_PAIRS = 2048, 2**18
+_PANEL, _CELL = 2048, 1024  # Members, counted once for each order of the atoms.
 _WORTH_SKETCHING = 4_000  # Members. Fewer are compared in full sooner than sketches are fitted.
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Some members, in one order of the atoms after another, ready to be compared with many others."""
-
-    span: slice
-    """Their places in the list of members that was cut into panels."""
-    structures: Centred
-    sketches: Floats | None
-
-    def tiles(self, rows: int) -> list[slice]:
-        """Spans of rows whose distances to the panel fit in the processor's cache."""
-        return spans(rows, min(_TILE_PAIRS // len(self.structures) + 1, 8192))
 
 
 class Shapes:
@@ -94,43 +81,44 @@ class Shapes:
         self, kept: Indices, members: Indices, nearest: Indices, distance: Floats, activity: str | None = None
     ) -> None:
         """Update `nearest` and `distance`, both (n,), where `members` are nearer to one of `kept`."""
+        if not len(kept):
+            return
         nearest[kept], distance[kept] = kept, 0
         kept, members = self._distinct(kept), members[distance[members] > 0]
 
-        def search(panel: Panel, rows: Indices) -> None:
-            def accept(i: Indices, j: Indices) -> None:
-                found, member = self.structures.exact(rows[i], panel.structures, j), rows[i]
-                nearer = found < distance[member]
-                np.minimum.at(distance, member[nearer], found[nearer])
-                nearer &= found == distance[member]
-                nearest[member[nearer]] = kept[panel.span].take(j[nearer], mode="wrap")
+        size = max(1, _CELL // len(self.orders))
+        if self._bounds:
+            parts = list(cells(self._bounds.sketches, kept, members, size))
+        else:
+            parts = [(kept[at], members[:0]) for at in spans(len(kept), size)]
+        home = np.full(len(self), -1, np.int32)
+        # A member's own cell goes first: the distance found there puts most other cells out of reach.
+        for number, (cell, inside) in enumerate(parts):
+            home[inside] = number
+            if len(inside):
+                self._panel(cell).attract(inside, nearest, distance)
+        for number, (cell, inside) in enumerate(parts):
+            if activity:
+                progress.report(activity, number, len(parts))
+            if len(inside) < len(members):
+                self._panel(cell).attract(members[home[members] != number], nearest, distance)
 
-            # The likeliest pair goes first, as its distance rules out most of the others.
-            for floors in self._floors(rows, panel):
-                i, j = np.arange(len(rows)), floors.argmin(axis=1)
-                open_ = floors[i, j] < distance[rows] ** 2
-                accept(i[open_], j[open_])
-                floors[i, j] = np.inf
-                candidates = floors < np.square(distance[rows, None], dtype=np.float32)
-                if np.count_nonzero(candidates) * EXACT_COST < floors.size:
-                    break
-            accept(*where(candidates))
+    def closest(self, sample: Indices, count: int, activity: str) -> Floats:
+        """(n, count): every member's distances to its nearest in a small sample, as in `Panel.closest`."""
+        found = np.empty((len(self), 0))
+        for _, panel in self.panels(sample):
+            tiles = [np.arange(at.start, at.stop) for at in panel.tiles(len(self))]
+            more = np.concatenate(each(partial(panel.closest, count=count), tiles, activity))
+            found = np.sort(np.hstack([found, more]))[:, :count]
+        return found
 
-        for panel in self.panels(kept):
-            each(partial(search, panel), [members[at] for at in panel.tiles(len(members))], activity)
+    def panels(self, members: Indices) -> Iterator[tuple[slice, Panel]]:
+        """Consecutive spans of `members`, each with its panel."""
+        for at in spans(len(members), max(1, _PANEL // len(self.orders))):
+            yield at, self._panel(members[at])
 
-    def within(self, cutoff: float, rows: Indices, panel: Panel) -> Mask:
-        """(rows, the panel's members): which pairs are strictly nearer than the cutoff, exactly."""
-        near = np.ones((len(rows), len(panel.structures)), bool)
-        if panel.sketches is not None:
-            near = self._sketches[rows] @ panel.sketches < cutoff**2
-        unsure = near
-        if np.count_nonzero(near) * EXACT_COST > near.size:
-            distances = self.structures[rows].matrix(panel.structures)
-            near, unsure = distances < cutoff, np.abs(distances - cutoff) < 2 * TOLERANCE
-        i, j = where(unsure)
-        near[i, j] = self.structures.exact(rows[i], panel.structures, j) < cutoff
-        return reduce(np.logical_or, np.hsplit(near, len(self.orders)))
+    def _panel(self, members: Indices) -> Panel:
+        return Panel(self.structures, self._bounds, members, self.orders)
 
     def _distinct(self, members: Indices) -> Indices:
         """Without copies, which no bound could tell apart. Sorted by size, copies lie side by side."""
@@ -141,36 +129,10 @@ class Shapes:
         copies = self.structures.exact(members[first], self.structures, members[second]) < 1e-5
         return np.delete(members, second[copies])
 
-    def _floors(self, rows: Indices, panel: Panel) -> Iterator[Floats]:
-        """Lower bounds on the squared distances: first cheap ones and then, on demand, tight ones."""
-        if panel.sketches is not None:
-            yield self._sketches[rows] @ panel.sketches
-        yield np.maximum(self.structures[rows].matrix(panel.structures) - TOLERANCE, 0) ** 2
-
-    def panels(self, members: Indices) -> Iterator[Panel]:
-        for at in spans(len(members), max(1, _PANEL // len(self.orders))):
-            plain = self.structures[members[at]]
-            xyz = np.concatenate([plain.xyz.take(order, axis=2) for order in self.orders])
-            structures = Centred(xyz, np.tile(plain.squares, len(self.orders)))
-            sketches = None
-            if len(self) >= _WORTH_SKETCHING:
-                stored = self._sketches[members[at]]
-                with serial_blas():
-                    sketches = as_columns(self._sketcher(structures) if len(self.orders) > 1 else stored)
-            yield Panel(at, structures, sketches)
-
     @cached_property
-    def _sketcher(self) -> Sketcher:
+    def _bounds(self) -> Bounds | None:
+        if len(self) < _WORTH_SKETCHING:
+            return None
         with serial_blas():
-            return Sketcher(self.structures[np.random.default_rng(0).choice(len(self), 512)])
-
-    @cached_property
-    def _sketches(self) -> Floats:
-        sketcher = self._sketcher
-        sketches = np.empty((len(self), sketcher.components.shape[1] + 4), np.float32)
-
-        def fill(at: slice) -> None:
-            sketches[at] = sketcher(self.structures[at])
-
-        each(fill, spans(len(self), 256), "Sketching shapes")
-        return sketches
+            sketcher = Sketcher(self.structures[np.random.default_rng(0).choice(len(self), 512)])
+        return sketcher(self.structures, "Sketching shapes")

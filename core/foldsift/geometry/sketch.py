@@ -1,18 +1,37 @@
-"""Short vectors whose Euclidean distance is a lower bound on the RMSD, at a tenth of its cost.
+"""Two cheap stand-ins for a structure, whose distances never exceed the RMSD.
 
-For a centred structure X (atoms × 3), the square root of XXᵀ does not change when X rotates, and two such
-roots differ by at most √2 times the structures' least deviation (the Araki-Yamagami inequality). The bound
-survives projection, so X is cut to the chain's main modes and the root to its principal components. The
-length of what each cut leaves out joins the vector.
+An *outline* is a centred structure X (atoms × 3) cut to the chain's main modes. It superposes like a
+structure, and projection only shortens a deviation.
+
+A *sketch* is a short vector, compared by Euclidean distance. The square root of XXᵀ does not change when X
+rotates, and two such roots differ by at most √2 times the structures' least deviation (the Araki-Yamagami
+inequality). So the outline's root is cut to its principal components, and the length of what each cut leaves
+out joins the vector.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from foldsift.arrays import Floats
+from foldsift.arrays import Coordinates, Floats, Indices
 from foldsift.geometry.centred import Centred
+from foldsift.threads import each, spans
 
 _MODES, _COMPONENTS = 24, 44
+_SHORT = 96  # Atoms. Up to here, a structure serves as its own outline.
 _MARGIN = 1e-5  # Covers the rounding of a single-precision product.
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    sketcher: "Sketcher"
+    sketches: Floats
+    """(n, 48) float32: the vector, then 1 and its squared length, as `as_columns` needs them."""
+    outlines: Coordinates
+    """(n, 3, modes), scaled so that their RMSDs are the bounds."""
+
+    def __getitem__(self, members: Indices) -> "Bounds":
+        return Bounds(self.sketcher, self.sketches[members], self.outlines[members])
 
 
 class Sketcher:
@@ -21,29 +40,42 @@ class Sketcher:
     def __init__(self, sample: Centred):
         self.modes = _principal(sample.xyz[:128].reshape(-1, sample.atoms), _MODES)
         self.triangle = np.flatnonzero(np.tri(self.modes.shape[1]))
-        roots = self._roots(sample)[0]
+        roots = self._roots(self._outlines(sample)[0])
         self.mean = roots.mean(axis=0)
         self.components = _principal(roots - self.mean, _COMPONENTS)
 
-    def __call__(self, structures: Centred) -> Floats:
-        """(n, 48) float32: the vector, then 1 and its squared length, as `as_columns` needs them."""
-        roots, beyond_modes = self._roots(structures)
-        main, beyond_components = _project(roots - self.mean, self.components)
-        vectors = np.column_stack([main, np.sqrt(beyond_components), np.sqrt(beyond_modes)])
-        vectors /= np.sqrt(structures.atoms)
-        squares = (1 - _MARGIN) * np.vecdot(vectors, vectors)
-        return np.column_stack([vectors, np.ones(len(vectors)), squares]).astype(np.float32)
+    def __call__(self, structures: Centred, activity: str | None = None) -> Bounds:
+        n, atoms, modes = len(structures), structures.atoms, self.modes.shape[1]
+        sketches = np.empty((n, self.components.shape[1] + 4), np.float32)
+        outlines = structures.xyz if atoms <= _SHORT else np.empty((n, 3, modes), np.float32)
 
-    def _roots(self, structures: Centred) -> tuple[Floats, Floats]:
-        """The distinct entries of each root, scaled to keep its norm over √2; and the squares left out."""
-        n, modes = len(structures), self.modes.shape[1]
+        def fill(at: slice) -> None:
+            main, beyond_modes = self._outlines(structures[at])
+            if atoms > _SHORT:
+                outlines[at] = main * np.sqrt(modes / atoms)
+            inside, beyond_components = _project(self._roots(main) - self.mean, self.components)
+            vectors = np.column_stack([inside, np.sqrt(beyond_components), np.sqrt(beyond_modes)])
+            vectors /= np.sqrt(atoms)
+            squares = (1 - _MARGIN) * np.vecdot(vectors, vectors)
+            sketches[at] = np.column_stack([vectors, np.ones(len(vectors)), squares])
+
+        each(fill, spans(n, 256), activity)
+        return Bounds(self, sketches, outlines)
+
+    def _outlines(self, structures: Centred) -> tuple[Floats, Floats]:
+        """(n, 3, modes), and the squares left out."""
+        n = len(structures)
         main, beyond = _project(structures.xyz.reshape(3 * n, -1).astype(np.float64), self.modes)
-        main = main.reshape(n, 3, modes)
-        moments, axes = np.linalg.eigh(main @ main.mT)
-        half = (axes * np.maximum(moments, 1e-9)[:, None, :] ** -0.25).mT @ main
+        return main.reshape(n, 3, -1), beyond.reshape(n, 3).sum(axis=1)
+
+    def _roots(self, outlines: Floats) -> Floats:
+        """The distinct entries of each root, scaled to keep its norm over √2."""
+        n, _, modes = outlines.shape
+        moments, axes = np.linalg.eigh(outlines @ outlines.mT)
+        half = (axes * np.maximum(moments, 1e-9)[:, None, :] ** -0.25).mT @ outlines
         roots = (half.mT.copy() @ half).reshape(n, -1).take(self.triangle, axis=1)
         roots[:, self.triangle % (modes + 1) == 0] *= np.sqrt(0.5)
-        return roots, beyond.reshape(n, 3).sum(axis=1)
+        return roots
 
 
 def as_columns(sketches: Floats) -> Floats:
