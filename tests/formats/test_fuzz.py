@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from foldsift import InputError, read
-from tests.formats.samples import archive, chains, cif, models, pdb_files, silent, write
+from tests.formats.samples import archive, chains, cif, models, pdb_files, silent, trajectory, write
 
 CA = chains(3, 6)
 SHORT = "MKTAYI"
@@ -42,6 +42,8 @@ SEEDS = {
     "a.pdb.gz": lambda path: gzip.compress(models(CA).encode(), mtime=0),
     "a.tar": lambda path: archive(path, {"x" * 120: "", **pdb_files(CA[:1, :1])}).read_bytes()[:4608],
     "a.zip": lambda path: archive(path, pdb_files(CA[:, :1])).read_bytes(),
+    "a.xtc": lambda path: trajectory(path, CA, box=40) and path.read_bytes(),
+    "a.trr": lambda path: trajectory(path, CA, box=40) and path.read_bytes(),
     "features.txt": lambda path: (" 1.5" * 14 + "\n") * 3,
     "scores.csv": lambda path: "index,name,score\n0,a_0,1.5\n1,a_1,2\n2,a_2,-3e1\n",
     "scores.sc": lambda path: "SCORE: score rms description\nSCORE: 1 2 a_0\nSCORE: 3 4 a_1\n",
@@ -62,10 +64,11 @@ def damaged(data, rng):
 def test_damage_raises_only_input_errors(tmp_path, name, rounds=150):
     good, rng = write(path := tmp_path / name, SEEDS[name](path)).read_bytes(), random.Random(name)
     structures, refused = write(tmp_path / "in/a.pdb", models(CA)), 0
+    top = path.with_suffix(".pdb") if path.suffix in (".xtc", ".trr") else None
     for _ in range(rounds):
         write(path, damaged(good, rng))
         try:
-            ensemble = read(structures, scores=path) if name.startswith("scores") else read(path)
+            ensemble = read(structures, scores=path) if name.startswith("scores") else read(path, top=top)
         except InputError as error:
             assert name in str(error)
             refused += 1

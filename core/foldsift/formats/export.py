@@ -1,6 +1,5 @@
 """An ensemble in another format."""
 
-import gzip
 import io
 import os
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal.igzip import IGzipFile
 
 from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
@@ -93,7 +93,7 @@ def _write_zip(ensemble: Ensemble, path: Path) -> None:
 def _write_tar(ensemble: Ensemble, path: Path) -> None:
     with (
         path.open("wb") as file,
-        gzip.GzipFile("", "wb", 1, file, 0) as packed,
+        IGzipFile("", "wb", 1, file, 0) as packed,
         tarfile.open(mode="w|", fileobj=packed) as archive,
     ):
         for name, text in _member_files(ensemble):

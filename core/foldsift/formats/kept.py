@@ -15,7 +15,7 @@ from foldsift.formats.export import unique_names
 from foldsift.formats.structures.detection import detect
 from foldsift.formats.structures.pdb import PDB
 from foldsift.formats.structures.records import records
-from foldsift.formats.structures.trajectory import STREAMED, writer
+from foldsift.formats.structures.trajectory import GROMACS, STREAMED, writer
 from foldsift.formats.writing.cif import write_cif
 from foldsift.formats.writing.models import write_pdb
 from foldsift.formats.writing.originals import formats_of, original_frames, originals
@@ -90,7 +90,7 @@ def _shared_topology(kept: Ensemble) -> tuple[str, bytes] | None:
 
 def _write_frames(kept: Ensemble, kind: str, topology: tuple[str, bytes], folder: Path) -> list[str]:
     files = [f"reduced.{kind}", f"reduced.{topology[0]}"]
-    with (folder / files[0]).open("wb") if kind == "xtc" else writer(folder / files[0]) as file:
+    with (folder / files[0]).open("wb") if kind in GROMACS else writer(folder / files[0]) as file:
         for arrays in original_frames(kept, kind):
             file.write(*arrays)
     (folder / files[1]).write_bytes(topology[1])

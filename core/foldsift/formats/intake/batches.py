@@ -134,8 +134,8 @@ def _checked(members: list[Member], sources: list[str], layout: Layout) -> tuple
     mended, cut = np.zeros((2, len(members)), bool)
     boxed = np.array([i for i, member in enumerate(members) if member.box is not None], np.int64)
     if len(boxed):
-        boxes: Floats = np.array([members[i].box for i in boxed], np.float32)
-        boxed, boxes = boxed[real := periodic.is_box(boxes)], boxes[real]
+        boxes: Floats = np.array([members[i].box for i in boxed])
+        boxed, boxes = boxed[real := periodic.is_box(boxes)], boxes[real].astype(np.float32)
         mended[boxed] = periodic.make_whole(points, boxed, boxes, layout)
     method = np.array([member.method for member in members])
     if (suspect := np.isin(method, (Method.UNKNOWN, Method.SIMULATED))).any():

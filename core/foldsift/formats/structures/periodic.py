@@ -12,6 +12,7 @@ from foldsift.kernels import kernel
 
 _SMALLEST_EDGE = 12.0
 """Å. A smaller box is a placeholder, such as the unit cube in the files of predictors."""
+_LARGEST_EDGE = 1e6
 _BREAK = 15.0
 """Å between neighbouring CA atoms that no bond explains."""
 _NEIGHBOURS = np.array(list(product((0, -1, 1), repeat=3)), np.float32)
@@ -37,7 +38,9 @@ def box_edges(cell: bytes) -> Floats | None:
 
 def is_box(boxes: Floats) -> Mask:
     large = np.diagonal(boxes, axis1=1, axis2=2).min(axis=1) >= _SMALLEST_EDGE
-    return large & np.isfinite(boxes.sum(axis=(1, 2)))
+    sound = large & (np.abs(boxes).max(axis=(1, 2)) < _LARGEST_EDGE)
+    sound[sound] = np.linalg.det(boxes[sound]) > _SMALLEST_EDGE**3 / 2
+    return sound
 
 
 def make_whole(points: Coordinates, frames: Indices, boxes: Floats, layout: Layout) -> Mask:

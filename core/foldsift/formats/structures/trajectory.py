@@ -1,4 +1,4 @@
-"""Trajectories and their topologies. All but XTC are read by mdtraj."""
+"""Trajectories and their topologies. All but XTC and TRR are read by mdtraj."""
 
 import ctypes
 import os
@@ -16,13 +16,14 @@ from foldsift.arrays import Indices
 from foldsift.errors import InputError
 from foldsift.formats.containers.files import File, stem
 from foldsift.formats.containers.streams import Damaged
+from foldsift.formats.structures.gromacs import GromacsFrames
 from foldsift.formats.structures.layout import Layout, Site, protein
 from foldsift.formats.structures.member import CUT_SHORT, Member, Method, Run
 from foldsift.formats.structures.periodic import edges
-from foldsift.formats.structures.xtc import XtcFrames
 from foldsift.threads import spans
 
-STREAMED = ("xtc", "trr", "dcd", "nc")
+GROMACS = ("xtc", "trr")
+STREAMED = (*GROMACS, "dcd", "nc")
 """Read a few frames at a time, and written back in the same format."""
 LOADED = ("mdcrd", "crd", "lammpstrj", "xyz", "rst7", "restrt", "inpcrd", "ncrst")
 """Read in one go, with a topology."""
@@ -81,7 +82,7 @@ def _hushed() -> Iterator[None]:
 
 
 class LibraryFrames:
-    """DCD, TRR and NetCDF, with the same methods as `XtcFrames`."""
+    """DCD and NetCDF, with the same methods as `GromacsFrames`."""
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
@@ -96,9 +97,9 @@ class LibraryFrames:
             parts = zip(*(self._read(position, 1) for position in positions), strict=True)
             arrays = [None if part[0] is None else np.concatenate(part) for part in parts]
         checksums = [crc32(frame.tobytes()) for frame in arrays[0]]
-        if self.path.suffix == ".trr":
-            return Run(arrays[0], arrays[3], checksums, scale=10)
-        return Run(arrays[0], None if arrays[-1] is None else edges(*arrays[-2:]), checksums, scale=1)
+        lengths, angles = arrays[-2:]
+        boxes = None if lengths is None or angles is None else edges(lengths, angles)
+        return Run(arrays[0], boxes, checksums, scale=1)
 
     def original(self, position: int, checksum: int) -> Sequence[Any] | None:
         """The frame as mdtraj's writer takes it, if it has this checksum."""
@@ -114,15 +115,15 @@ class LibraryFrames:
         return arrays
 
 
-Frames = XtcFrames | LibraryFrames
+Frames = GromacsFrames | LibraryFrames
 
 
 @contextmanager
 def opened_frames(file: File, kind: str) -> Iterator[Frames]:
     """A trajectory in one of the `STREAMED` formats."""
     with file.on_disk(kind) as path:
-        if kind == "xtc":
-            yield XtcFrames(path, file.name)
+        if kind in GROMACS:
+            yield GromacsFrames(path, file.name)
             return
         frames = LibraryFrames(path, file.name)
         with frames.handle:
@@ -137,16 +138,16 @@ def streamed_members(
 ) -> Iterator[Member]:
     positions = range(-(-first // stride) * stride, stop or frames.count, stride)
     for span in spans(len(positions), max(1, _CHUNK_ATOMS // frames.atoms)):
-        for member in _members(
-            frames.name, positions[span], layout, frames.run(positions[span], layout.columns)
-        ):
+        with np.errstate(all="ignore"):  # a number that overflows is refused later
+            run = frames.run(positions[span], layout.columns)
+        for member in _members(frames.name, positions[span], layout, run):
             member.span = min(stride, frames.count - member.position)
             yield member
 
 
 def _members(name: str, positions: range, layout: Layout, run: Run) -> Iterator[Member]:
     base, points = stem(name), run.points.take(layout.columns, axis=1)
-    with np.errstate(all="ignore"):  # what overflows is refused later
+    with np.errstate(all="ignore"):
         points *= run.scale
         boxes = [None] * len(points) if run.boxes is None else run.boxes * run.scale
     for position, own, box, crc in zip(positions, points, boxes, run.checksums, strict=True):

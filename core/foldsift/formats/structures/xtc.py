@@ -1,107 +1,40 @@
-"""GROMACS's compressed trajectories.
+"""The compression of an XTC frame.
 
 Libraries decode a whole frame, which is mostly solvent. This decoder stops at the protein's last atom.
 """
 
-import struct
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from pathlib import Path
-
 import numpy as np
-from isal.isal_zlib import crc32
 
-from foldsift.arrays import Coordinates, Indices
-from foldsift.formats.containers.streams import Damaged
-from foldsift.formats.structures.member import CUT_SHORT, Run, as_array
+from foldsift.arrays import Coordinates
 from foldsift.formats.structures.scanning import Text, in_place, inlined
 
-_PLAIN_ATOMS = 9
-"""Frames of up to so many atoms are not compressed."""
-_BOX, _PRECISION, _SIZE = slice(16, 52), 56, 88
-"""Places in a frame. After the precision come the least and greatest x, y, z, and the bits of a step."""
-_MAGIC, _LARGE_MAGIC = 1995, 2023
-_PADDING = bytes(128)
+MOST_PLAIN_ATOMS = 9
+"""Frames of so few atoms are not compressed."""
+BOX, START = 16, 56
+"""Places in a frame. At `START` come the precision, the least and greatest x, y, z, and a step's bits."""
+SIZE_FIELDS = {1995: slice(88, 92), 2023: slice(88, 96)}
+"""By a frame's first number, where it gives the size of the compressed bytes that follow."""
+PADDING = bytes(128)
 """More than one atom and the steps after it can take, so the decoder checks its place only between them."""
 _RANGES = (2 ** (np.arange(73) / 3) + 1e-6).astype(np.int64)
 _RANGES[[37, 57, 69]] = 5060, 524287, 8388607
 """By a step's number of bits, the range of its three numbers. The format fixes these departures."""
 
 
-class XtcFrames:
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name, status = path, name, path.stat()
-        self.atoms, self.offsets = _index(path.resolve(), name, status.st_size, status.st_mtime_ns)
-        self.count = len(self.offsets) - 1
-
-    def run(self, positions: Sequence[int], columns: Indices) -> Run:
-        points = np.empty((len(positions), columns.max() + 1, 3), np.float32)
-        boxes, checksums = [], []
-        for position, frame, out in zip(positions, self._frames(positions), points, strict=True):
-            self._decode(position, frame, out)
-            boxes.append(frame[_BOX])
-            checksums.append(crc32(frame))
-        edges = np.frombuffer(b"".join(boxes), ">f4").reshape(-1, 3, 3)
-        return Run(points, edges, checksums, scale=10)
-
-    def original(self, position: int, checksum: int) -> tuple[bytes] | None:
-        """The frame's bytes, if it has this checksum. Some stored ensembles hold that of its coordinates."""
-        (frame,) = self._frames([position])
-        if crc32(frame) != checksum:
-            self._decode(position, frame, points := np.empty((self.atoms, 3), np.float32))
-            if crc32(points.data) != checksum:
-                return None
-        return (frame,)
-
-    def _frames(self, positions: Sequence[int]) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
-            for position in positions:
-                file.seek(self.offsets[position])
-                yield file.read(self.offsets[position + 1] - self.offsets[position])
-
-    def _decode(self, position: int, frame: bytes, out: Coordinates) -> None:
-        """Fills `out` with the first atoms, in nm."""
-        if self.atoms <= _PLAIN_ATOMS:
-            out.flat = np.frombuffer(frame, ">f4", out.size, _PRECISION)
-        elif not _unpack(as_array(frame + _PADDING), out):
-            raise Damaged(f"{self.name}: frame {position} is damaged. Copy the file again.")
-
-
-@lru_cache(2)
-def _index(path: Path, name: str, size: int, modified: int) -> tuple[int, list[int]]:
-    """The number of atoms, and where each frame starts and the last ends. A file's pieces share it."""
-    offsets, first = [0], 0
-    with path.open("rb", 0) as file:
-        while (at := offsets[-1]) < size:
-            file.seek(at)
-            magic, atoms, short, long = struct.unpack(">iI80xII", file.read(96).ljust(96, b"\0"))
-            length = _SIZE + (8 + (short << 32 | long) if magic == _LARGE_MAGIC else 4 + short)
-            length = _PRECISION + 12 * atoms if atoms <= _PLAIN_ATOMS else -(-length // 4) * 4
-            first = first or atoms
-            if (
-                magic not in (_MAGIC, _LARGE_MAGIC)
-                or not 0 < atoms == first < 8 * length
-                or at + length > size
-            ):
-                raise Damaged(f"{name}: frame {len(offsets) - 1} is incomplete or damaged. {CUT_SHORT}")
-            offsets.append(at + length)
-    return first, offsets
-
-
 @in_place
-def _unpack(frame: Text, out: Coordinates) -> bool:
-    """Whether the frame is sound as far as `out` reaches.
+def unpack(frame: Text, start: int, out: Coordinates) -> bool:
+    """Fills `out` in nm, from the compressed bytes at `start`. Gives whether those that it took were sound.
 
     An atom is three integers within the frame's bounds. Up to ten small steps may follow it, each to
     the next atom. The first step leads to the atom before it, which suits water.
     """
-    scale = np.float32(1 / np.float64(np.int32(_integer(frame, _PRECISION)).view(np.float32)))
+    scale = np.float32(1 / np.float64(np.int32(_integer(frame, START)).view(np.float32)))
     x0, y0, z0 = _integer(frame, 60), _integer(frame, 64), _integer(frame, 68)
     nx, ny, nz = _integer(frame, 72) - x0 + 1, _integer(frame, 76) - y0 + 1, _integer(frame, 80) - z0 + 1
-    step_bits, at = _integer(frame, 84), 8 * (_SIZE + (8 if _integer(frame, 0) == _LARGE_MAGIC else 4))
+    step_bits, at = _integer(frame, 84), 8 * start
     if min(nx, ny, nz) < 1:
         return False
-    apart, end = max(nx, ny, nz) >> 24, 8 * (len(frame) - len(_PADDING))
+    apart, end = max(nx, ny, nz) >> 24, 8 * (len(frame) - len(PADDING))
     above = (nx * ny >> 24) * nz + ((nx * ny & 0xFFFFFF) * nz >> 24)  # the product may not fit 64 bits
     atom_bits = 24 + _bit_length(above) if above else _bit_length(nx * ny * nz)
     atom = steps = 0
