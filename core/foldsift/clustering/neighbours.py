@@ -1,6 +1,6 @@
 """The greedy rule of Daura et al. (1999), for any distance: the member with most neighbours goes first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ Tally = Callable[[Indices, Indices, Floats], Floats]
 Indices ascend. Being neighbours is mutual, and a member is its own neighbour. Where `rows is columns`, half
 of the pairs will do. Weights are whole numbers in float64, so their sums are exact in any order.
 """
+_LEADERS = 48
 
 
 def most_neighbours_first(n: int, tally: Tally, weights: Floats | None = None) -> tuple[Indices, Indices]:
@@ -28,12 +29,10 @@ def most_neighbours_first(n: int, tally: Tally, weights: Floats | None = None) -
     while (joined := counts > mass[left]).any():
         progress.report("Forming clusters", n - len(left), n)
         left, counts = left[joined], counts[joined]
-        best = counts.argmax()
-        near = tally(left, left[best : best + 1], np.ones(1)) > 0
-        near[best] = True
-        taken = left[near]
-        centre_of[taken], claim[left[best]] = left[best], counts[best]
-        left, counts = left[~near], counts[~near]
+        free = np.ones(len(left), bool)
+        for centre, cluster in _next_clusters(tally, left, counts, mass[left]):
+            centre_of[left[cluster]], claim[left[centre]], free[cluster] = left[centre], counts[centre], False
+        taken, left, counts = left[~free], left[free], counts[free]
         if len(left) > 2 * len(taken):
             counts = counts - tally(left, taken, mass[taken])
         elif len(left):
@@ -44,6 +43,28 @@ def most_neighbours_first(n: int, tally: Tally, weights: Floats | None = None) -
     label = np.empty(n, np.int64)
     label[centres] = np.arange(len(centres))
     return label[centre_of], centres
+
+
+def _next_clusters(
+    tally: Tally, left: Indices, counts: Floats, mass: Floats
+) -> Iterator[tuple[int, Indices]]:
+    """As many centres as the present counts decide, each with its members, as places in `left`.
+
+    One tally finds the neighbours of all the leading members, because each weighs a bit of its own.
+    """
+    leaders = np.argsort(-counts, kind="stable")[:_LEADERS]
+    bits = 1 << np.argsort(np.argsort(leaders))
+    marks = tally(left, left[np.sort(leaders)], np.sort(bits).astype(float)).astype(np.int64)
+    marks[leaders] |= bits
+    marked, free, rival = np.flatnonzero(marks), np.ones(len(left), bool), 0.0
+    for leader, bit in zip(leaders, bits, strict=True):
+        if free[leader] and counts[leader] > rival:
+            cluster = marked[marks[marked] & bit > 0]
+            if free[cluster].all():
+                free[cluster] = False
+                yield leader, cluster
+            else:  # It lost neighbours to an earlier cluster, and may still go before the later leaders.
+                rival = max(rival, mass[cluster] @ free[cluster])
 
 
 def _whole(weights: Floats) -> Floats:
