@@ -11,9 +11,11 @@ from scipy.spatial.distance import cdist
 
 import foldsift
 from foldsift.ensemble import Ensemble, Skipped
+from foldsift.evaluation import coverage
 from foldsift.evaluation.backbones import Backbones
 from foldsift.evaluation.embedding import embed
 from foldsift.evaluation.report import write_report
+from foldsift.evaluation.verdict import percent
 from foldsift.output import files_in
 from tests.evaluation.decoys import HOSTILE, Page, folds, kabsch, plotted, scored
 
@@ -109,6 +111,27 @@ def test_the_coverage_curve_gives_what_the_method_leaves_at_each_size(method, tm
     for size, distance in list(zip(sizes, worst, strict=True))[:: len(sizes) // 3]:
         kept = foldsift.reduce(ensemble, method=method, keep=int(size)).kept
         assert distance == pytest.approx(kabsch(ensemble.ca, ensemble.ca[kept]).min(axis=1).max(), abs=0.01)
+
+
+def test_on_a_large_ensemble_covers_curve_goes_on_with_the_farthest_members(monkeypatch, tmp_path):
+    monkeypatch.setattr(coverage, "_QUICK_TO_COVER", 100)
+    monkeypatch.setattr(coverage, "_GROWTH_PAIRS", 7 * 100)
+    ensemble = scored(200)
+    result, _ = reported(ensemble, tmp_path, keep=7)
+    sizes, worst = plotted(tmp_path, "coverage", "as members")
+
+    distances, expected = result.distance, []
+    for _ in range(7):
+        distances = np.minimum(distances, kabsch(ensemble.ca, ensemble.ca[[distances.argmax()]])[:, 0])
+        expected.append(distances.max())
+    assert worst[sizes > 7] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"), [(0, "0%"), (0.00144, "0.14%"), (0.2133, "21.3%"), (0.9996, "99.96%"), (1, "100%")]
+)
+def test_shares_keep_the_digits_that_tell_them_apart(share, shown):
+    assert percent(share) == shown
 
 
 def test_the_verdict_admits_it_when_random_does_better(tmp_path):

@@ -44,9 +44,9 @@ def test_expected_loss_is_the_mean_over_every_subset(size):
     assert expected_loss(lrmsd, size) == pytest.approx(np.mean(losses))
 
 
-@pytest.mark.parametrize("pairs", [10**7, 1])
-def test_baselines_are_what_those_methods_keep_and_their_worst_distance_is_exact(pairs, monkeypatch):
-    monkeypatch.setattr(module, "_PAIRS", pairs)
+@pytest.mark.parametrize("sampled", [900, 400])
+def test_baselines_are_what_those_methods_keep_and_their_worst_distance_is_exact(sampled, monkeypatch):
+    monkeypatch.setattr(module, "_SAMPLED", sampled)
     ensemble = scored(900)
     found = baselines(foldsift.reduce(ensemble, keep=15, seed=3))
 
@@ -55,5 +55,6 @@ def test_baselines_are_what_those_methods_keep_and_their_worst_distance_is_exact
         kept = foldsift.reduce(ensemble, method=baseline.method, keep=15, seed=3).kept
         distances, facts = kabsch(ensemble.ca, ensemble.ca[kept]).min(axis=1), baseline.facts["distance"]
         assert facts["worst"] == pytest.approx(distances.max(), abs=1e-3)
-        assert facts["mean"] == pytest.approx(distances.mean(), rel=0.05 if pairs == 1 else 1e-3)
-        assert facts["mean_sample"] == (500 if pairs == 1 else None)
+        assert baseline.distances.max() == facts["worst"]
+        assert facts["mean"] == pytest.approx(distances.mean(), rel=0.05 if sampled < 900 else 1e-3)
+        assert facts["mean_sample"] == (400 if sampled < 900 else None)

@@ -55,7 +55,8 @@ class Scale:
     def ticks(self) -> list[tuple[float, str]]:
         """The pixel and the label of each."""
         values = self._decades() if self.axis.log else self._steps()
-        return list(zip(self.pixels(np.array(values)), map(_short, values), strict=True))
+        labels = (_short(value, brief=max(map(abs, values)) >= 1e4) for value in values)
+        return list(zip(self.pixels(np.array(values)), labels, strict=True))
 
     def _steps(self) -> list[float]:
         least = max((self.high - self.low) / _TICKS, self.axis.whole)
@@ -74,8 +75,8 @@ def varies(values: Floats) -> bool:
     return bool(np.ptp(values) > 1e-5 * max(abs(values).max(), 1e-2))
 
 
-def _short(value: float) -> str:
+def _short(value: float, brief: bool) -> str:
     for unit, suffix in (1e9, "G"), (1e6, "M"), (1e3, "k"):
-        if max(unit, 1e4) <= abs(value) < 1e12 and value % (unit / 10) == 0:
+        if brief and unit <= abs(value) < 1e12 and value % (unit / 10) == 0:
             return f"{value / unit:g}{suffix}".replace("-", "−")
     return f"{value:,.7g}".replace("-", "−")

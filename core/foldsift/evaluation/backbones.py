@@ -53,7 +53,7 @@ class Backbones:
                 f'<rect {box} rx="6" fill="none" stroke="{FAINT}"/>',
                 text(x + 11, y + 20, f"index {member}"),
             ]
-            apart += self._traces([rank], np.add(corner, (4, 18)), cell - (8, 22))
+            apart += self._traces([rank], np.add(corner, (4, 22)), cell - (8, 26))
         first = "The representatives with the largest shares, superposed over all CA atoms."
         second = "The same traces, in one orientation and scale."
         return [

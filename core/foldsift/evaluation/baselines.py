@@ -11,19 +11,23 @@ from foldsift.evaluation.statistics import Facts, lrmsd_facts, score_facts
 from foldsift.selection.baselines import random_subset, truncation
 from foldsift.selection.subset import Subset
 
-_PAIRS = 10_000_000
-"""The RMSDs to spend on a baseline's mean distance."""
-_FEWEST_SAMPLED = 500
-_LOOKS = {"random": ("random", ORANGE), "truncation": ("best scores", GREEN)}
+_SAMPLED = 5000
+"""Members behind a baseline's mean distance."""
+_LOOKS = {
+    "random": ("random", "a random subset", ORANGE),
+    "truncation": ("best scores", "the best scores", GREEN),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
     method: str
     label: str
+    phrase: str
+    """The label as it stands in a sentence."""
     colour: str
-    distances: Floats | None
-    """Å to the nearest kept member, for every member or for a sample."""
+    distances: Floats
+    """Å to the nearest kept member, for all members or a sample, whose largest is raised to the worst."""
     facts: Facts
 
 
@@ -49,18 +53,18 @@ def expected_loss(lrmsd: Floats, size: int) -> float:
 
 
 def _measured(subset: Subset, method: str, kept: Indices) -> Baseline:
-    distances = distance = None
+    distances, distance = subset.distance, None
     if shapes := subset.shapes:
-        if np.array_equal(kept, subset.kept):
-            distances = subset.distance
-        else:
-            members = sample(len(shapes), max(_FEWEST_SAMPLED, _PAIRS // len(kept)), subset.seed)
+        if not np.array_equal(kept, subset.kept):
+            members = sample(len(shapes), _SAMPLED, subset.seed) if len(shapes) > 2 * _SAMPLED else None
             distances = shapes.nearest(kept, members)[1]
-        sampled = len(distances) < len(shapes)
+        mean, sampled = float(distances.mean(dtype=np.float64)), len(distances) < len(shapes)
+        if sampled:
+            distances[distances.argmax()] = shapes.worst(kept)
         distance = {
-            "worst": float(shapes.worst(kept) if sampled else distances.max()),
-            "mean": float(distances.mean(dtype=np.float64)),
-            "mean_sample": len(distances) if sampled else None,
+            "worst": float(distances.max()),
+            "mean": mean,
+            "mean_sample": _SAMPLED if sampled else None,
         }
     facts = {
         "kept": len(kept),

@@ -1,10 +1,10 @@
 """Plots of how closely the kept members stand for the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foldsift.arrays import Floats, Indices
+from foldsift.arrays import Floats
 from foldsift.evaluation.axes import Axis
 from foldsift.evaluation.baselines import Baseline
 from foldsift.evaluation.chart import chart
@@ -12,45 +12,61 @@ from foldsift.evaluation.embedding import embed
 from foldsift.evaluation.figure import BLUE, ORANGE, Figure
 from foldsift.evaluation.marks import Line, Markers, Rings, cloud, thinned
 from foldsift.evaluation.sampling import sample
+from foldsift.geometry.shapes import Shapes
 from foldsift.selection.subset import Subset
+from foldsift.threads import spans
 
 _CURVE_POINTS, _LARGEST_TRIED = 6, 10_000
 _QUICK_TO_COVER = 3000
+_GROWTH_PAIRS = 100_000_000
 _MOST_MAPPED = 20_000
 
 
-def coverage_plot(subset: Subset, rivals: Sequence[Baseline]) -> Figure:
-    size = [len(subset.kept)]
-    series = [
-        Line(f"{subset.method} at other sizes", BLUE, *_curve(subset)),
-        *(Markers(r.label, r.colour, size, [r.facts["distance"]["worst"]]) for r in rivals),
-        Markers("kept", BLUE, size, [subset.distance.max()]),
-    ]
-    return chart(
-        "coverage",
-        "Coverage against size",
-        "The distance of the worst-placed member. Where the curve is flat, keeping more gains little.",
-        Axis("Members kept", log=True),
-        Axis("Worst distance, Å", from_zero=True),
-        series,
-    )
-
-
-def _curve(subset: Subset) -> tuple[Indices, Floats]:
-    """The sizes that the selection passed through, and some more for which it is run again."""
-    size, members = len(subset.kept), len(subset.ensemble)
-    worst = {size: float(subset.distance.max())}
-    if subset.coverage:
-        worst = dict(zip(*subset.coverage, strict=True)) | worst
-        more = [2 * size, 4 * size] if members <= _QUICK_TO_COVER else []
+def coverage_plot(subset: Subset, shapes: Shapes, rivals: Sequence[Baseline]) -> Figure:
+    caption = "The distance of the worst-placed member. Where the curve is flat, keeping more gains little."
+    size = len(subset.kept)
+    if subset.coverage and len(shapes) > _QUICK_TO_COVER:
+        label = "as members are added"
+        worst = dict(zip(*subset.coverage, strict=True)) | dict(_grown(subset, shapes))
+        caption = (
+            "The distance of the worst-placed member as this selection grew. It takes the farthest members "
+            "last, and the curve goes on adding them past the kept size."
+        )
     else:
-        largest = min(4 * size, _LARGEST_TRIED)
-        more = np.geomspace(max(1, largest // 400), largest, _CURVE_POINTS).round().astype(int).tolist()
-    if subset.shapes and subset.kept_at:
-        for other in {min(other, members) for other in more} - worst.keys():
-            worst[other] = subset.shapes.worst(subset.kept_at(other))
-    sizes = sorted(worst)
-    return np.array(sizes), np.array([worst[each] for each in sizes])
+        label = f"{subset.method} at other sizes"
+        worst = dict(_rerun(subset, shapes))
+    worst[size] = subset.distance.max()
+    series = [
+        Line(label, BLUE, *np.transpose(sorted(worst.items()))),
+        *(Markers(r.label, r.colour, [size], [r.facts["distance"]["worst"]]) for r in rivals),
+        Markers("kept", BLUE, [size], [worst[size]]),
+    ]
+    axes = Axis("Members kept", log=True), Axis("Worst distance, Å", from_zero=True)
+    return chart("coverage", "Coverage against size", caption, *axes, series)
+
+
+def _rerun(subset: Subset, shapes: Shapes) -> Iterator[tuple[int, float]]:
+    """Other sizes, and the worst distance that the method leaves at each."""
+    largest = min(4 * len(subset.kept), _LARGEST_TRIED, len(shapes))
+    sizes = np.geomspace(max(1, largest // 400), largest, _CURVE_POINTS).round().astype(int)
+    if subset.kept_at:
+        for size in np.setdiff1d(sizes, len(subset.kept)).tolist():
+            yield size, shapes.worst(subset.kept_at(size))
+
+
+def _grown(subset: Subset, shapes: Shapes) -> Iterator[tuple[int, float]]:
+    """Sizes up to twice the kept one, and the exact worst distance when the farthest members are added.
+
+    Only the members that start farthest are followed, so the growth ends when another could be the worst.
+    """
+    size, nearest, distance = len(subset.kept), subset.representative.copy(), subset.distance.copy()
+    followed, others = np.split(np.argsort(-distance), [max(3 * size, _GROWTH_PAIRS // size)])
+    for batch in spans(size, size // 8 + 1):
+        farthest = followed[np.argsort(-distance[followed])[: batch.stop - batch.start]]
+        shapes.approach(farthest, followed, nearest, distance)
+        if (worst := distance[followed].max()) <= distance[others].max(initial=0):
+            return
+        yield size + batch.stop, worst
 
 
 def distances_plot(distances: Sequence[tuple[str, str, Floats]], members: int) -> Figure:

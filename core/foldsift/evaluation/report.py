@@ -56,11 +56,9 @@ def write_report(subset: Subset, summary: Facts, folder: Path) -> Facts:
 def _coverage_plots(subset: Subset, rivals: Sequence[Baseline]) -> list[Figure]:
     if not subset.shapes:
         return []
-    distances = [
-        (rival.label, rival.colour, rival.distances) for rival in rivals if rival.distances is not None
-    ]
+    distances = [(rival.label, rival.colour, rival.distances) for rival in rivals]
     distances.append((subset.method, BLUE, subset.distance))
-    return [coverage_plot(subset, rivals), distances_plot(distances, len(subset.ensemble))]
+    return [coverage_plot(subset, subset.shapes, rivals), distances_plot(distances, len(subset.ensemble))]
 
 
 def _described(subset: Subset, places: Indices) -> list[Facts]:

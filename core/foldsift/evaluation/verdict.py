@@ -6,8 +6,6 @@ from foldsift.evaluation.baselines import Baseline
 from foldsift.evaluation.statistics import Facts
 from foldsift.selection.subset import Subset
 
-_PHRASES = {"random": "a random subset", "truncation": "the best scores"}
-
 
 def verdict(subset: Subset, facts: Facts, rivals: Sequence[Baseline]) -> list[str]:
     """`facts` are the subset's statistics."""
@@ -16,7 +14,7 @@ def verdict(subset: Subset, facts: Facts, rivals: Sequence[Baseline]) -> list[st
         return ["Kept the only member."]
     if kept == members:
         return [f"Kept all {members:,} members.", "Nothing was lost."]
-    theirs = {_PHRASES[rival.method]: rival.facts for rival in rivals}
+    theirs = {rival.phrase: rival.facts for rival in rivals}
     return [
         f"Kept {kept:,} of {members:,} members ({percent(kept / members)}).",
         *_coverage(facts["distance"], theirs),
@@ -47,8 +45,8 @@ def comparison_verdict(rows: Sequence[Facts]) -> list[str]:
 
 
 def percent(share: float) -> str:
-    """With enough digits that a part never reads as none or all."""
-    digits = next((d for d in range(1, 5) if 0 < round(100 * share, d) < 100), 0)
+    """With two digits or more of a small share, and enough that a part never reads as all."""
+    digits = next((d for d in range(1, 5) if 10 ** (1 - d) <= round(100 * share, d) < 100), 4)
     return f"{round(100 * share, digits):g}%"
 
 
