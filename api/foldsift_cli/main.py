@@ -1,5 +1,7 @@
 """The `foldsift` command. Each subcommand is imported only when it is run."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -90,4 +92,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler's SIGTERM then removes partial output, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Searching the libraries' objects for cycles, at import and at exit, would be a quarter of a small job.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     foldsift()
