@@ -55,6 +55,17 @@ def test_moves_are_kept_as_often_as_metropolis_says(engine, chains):
     assert (walked == worse).all(axis=(1, 2)).mean() == pytest.approx(math.exp(-1), abs=0.04)
 
 
+@pytest.mark.parametrize("window", [slice(20), slice(15, 35), slice(-20, None)])
+def test_leaving_out_the_pairs_that_cannot_move_changes_no_decision(engine, chains, window, monkeypatch):
+    walked = []
+    for longest in engine.length, 0:
+        monkeypatch.setattr("foldsift.generation.builtin._SCORED_WHOLE", longest)
+        seeded = BuiltinEngine(engine.field, engine.fragments, np.random.default_rng(0))
+        walked.append(seeded.walk(chains, Walk("search", 3, 150, 4, window=window)))
+    assert (walked[0] != chains).any(axis=(1, 2)).mean() > 0.8
+    assert (walked[0] == walked[1]).all(axis=(1, 2)).mean() > 0.9
+
+
 def test_a_part_keeps_the_weights_and_contacts_of_its_own_pairs(engine):
     i, j = np.triu_indices(engine.length, 3)
     field = engine.field._replace(contacts=np.array([[5, 20], [12, 29], [12, 30]]), restraints=np.eye(3))

@@ -59,11 +59,10 @@ class Field(NamedTuple):
 
     def part(self, span: slice) -> "Field":
         """For these residues alone."""
-        rows = np.arange(span.start, span.stop - NEAREST)
-        firsts = rows * (len(self.side_chains) - NEAREST) - rows * (rows - 1) // 2
+        length = len(self.side_chains)
         pairs = [
-            self.pair_weights[first : first + span.stop - NEAREST - i]
-            for i, first in zip(rows, firsts, strict=True)
+            self.pair_weights[_pair_row(i, i + NEAREST, length) : _pair_row(i, span.stop, length)]
+            for i in range(span.start, span.stop - NEAREST)
         ]
         inside = ((span.start <= self.contacts) & (self.contacts < span.stop)).all(axis=1)
         return Field(
@@ -74,6 +73,20 @@ class Field(NamedTuple):
             self.contacts[inside] - span.start,
             self.restraints[inside],
         )
+
+
+class Scope(NamedTuple):
+    """The pairs to score: those that a change of torsions from `first` up to `stop` can move."""
+
+    first: int
+    stop: int
+    others: Floats
+    """(L, TALLIES, LANES) what the other pairs add to the tallies. Their own energy is left out."""
+
+
+@inlined
+def _pair_row(i: int, j: int, length: int) -> int:
+    return i * (length - NEAREST) - i * (i + 1) // 2 + j - NEAREST
 
 
 @inlined
@@ -213,6 +226,7 @@ def _residue_terms(sites: Floats, tallies: Floats, i: int) -> tuple[Lanes, ...]:
 @lean
 def evaluate(
     field: Field,
+    scope: Scope,
     torsions: Floats,
     sites: Floats,
     tallies: Floats,
@@ -228,17 +242,17 @@ def evaluate(
     length = len(torsions)
     for i in range(length):
         for which in range(TALLIES):
-            store(tallies, i * TALLIES + which, spread(0))
+            store(tallies, i * TALLIES + which, _tallied(scope.others, i, which))
         for lane in range(LANES):
             tallies[i, TORSION, lane] = costs[i, cell(torsions[i, 0, lane]), cell(torsions[i, 1, lane])]
     clashes = fitted = local = spread(0)
-    pair = 0
-    for i in range(length):
+    for i in range(scope.stop):
         ca, side = site(sites, i, chain.CA), site(sites, i, chain.SIDE)
-        for j in range(i + NEAREST, length):
+        for j in range(max(i + NEAREST, scope.first), length):
             cas = squared_distance(ca, site(sites, j, chain.CA))
             sides = squared_distance(side, site(sites, j, chain.SIDE))
             if any_positive(max(13.0**2 - cas, 11.0**2 - sides)):
+                pair = _pair_row(i, j, length)
                 terms = _packing_terms(sites, tallies, i, j, cas, sides)
                 fitted += _weighted(terms, pair_weights, pair, 0, pair_record)
                 close = _ramp((7.5**2 - cas) * 0.125)
@@ -250,7 +264,6 @@ def evaluate(
                     if any_positive(paired):
                         terms = _sheet_terms(sites, tallies, i, j, paired)
                         fitted += _weighted(terms, pair_weights, pair, _FIRST_SHEET_TERM, pair_record)
-            pair += 1
     for i in range(length):
         fitted += _weighted(_residue_terms(sites, tallies, i), field.residue_weights, i, 0, residue_record)
         local += _tallied(tallies, i, TORSION)

@@ -48,12 +48,13 @@ def pick(profile: Profile, library: Library, size: int, rng: np.random.Generator
     covered = np.arange(groups * LANES).reshape(groups, 1, LANES) + np.arange(size)[:, None]
     tables = [np.moveaxis(odds.take(covered, 1, mode="clip"), 0, 2) for odds in _odds(profile, library, size)]
     by_structure, by_letter = (np.ascontiguousarray(table, np.float32) for table in tables)
-    starts = np.zeros((DEPTH, groups, LANES), np.float32)
-    for drawn in starts:
-        candidates = rng.integers(len(library.residues) - size, size=_CANDIDATES[size])
-        lots = rng.random(len(candidates), np.float32)
-        _draw(library.structures, library.residues, by_structure, by_letter, candidates, lots, drawn)
-    firsts = starts.reshape(DEPTH, -1).T[:positions].astype(np.int64, order="C")
+    count, last = _CANDIDATES[size], len(library.residues) - size
+    draws = [(rng.integers(last, size=count), rng.random(count, np.float32)) for _ in range(DEPTH)]
+    candidates, lots = map(np.array, zip(*draws, strict=True))
+    starts = np.zeros((groups, DEPTH, LANES), np.float32)
+    for structure, letter, drawn in zip(by_structure, by_letter, starts, strict=True):
+        _draw(library.structures, library.residues, structure, letter, candidates, lots, drawn)
+    firsts = starts.swapaxes(1, 2).reshape(-1, DEPTH)[:positions].astype(np.int64, order="C")
     return library.torsions(firsts[..., None] + np.arange(size))
 
 
@@ -82,19 +83,18 @@ def _draw(
     lots: Floats,
     drawn: Floats,
 ) -> None:
-    """Draw one of the candidate starts for each position, in one pass, with a position in each lane.
+    """Draw one start from each row of candidates, in one pass, with a position in each lane.
 
-    The odds are (groups of positions, size, kinds, LANES), and `drawn` is (groups, LANES).
+    The odds are (size, kinds, LANES), and `drawn` is (DEPTH, LANES).
     """
-    groups, size, kinds, _ = by_structure.shape
-    for group in range(groups):
+    size, kinds, _ = by_structure.shape
+    for row in range(len(candidates)):
         total = chosen = spread(0)
-        for number in range(len(candidates)):
-            start, weight = candidates[number], spread(1)
+        for number in range(candidates.shape[1]):
+            start, weight = candidates[row, number], spread(1)
             for k in range(size):
-                row = group * size + k
-                structure = load(by_structure, row * kinds + structures[start + k])
-                weight *= structure * load(by_letter, row * 20 + residues[start + k])
+                structure = load(by_structure, k * kinds + structures[start + k])
+                weight *= structure * load(by_letter, k * 20 + residues[start + k])
             total += weight
-            chosen = where_positive(weight - lots[number] * total, spread(start), chosen)
-        store(drawn, group, chosen)
+            chosen = where_positive(weight - lots[row, number] * total, spread(start), chosen)
+        store(drawn, row, chosen)

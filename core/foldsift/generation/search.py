@@ -14,7 +14,8 @@ _FEWEST_GROWN, _MOST_GROWN = 32, 256
 _WINDOW, _STEP = 20, 7
 """Residues that move at a growing end, and residues added to it at a time."""
 _LONG_CHAIN = 150
-"""Beyond this many residues, the number of moves grows with the length."""
+"""Beyond this many residues, the moves at the ends grow in number with the length. Those along the whole
+chain do not, because they cost the most and a long chain keeps hardly any."""
 
 
 def extended(count: int, length: int) -> Floats:
@@ -42,11 +43,12 @@ def grow(
     engine: Engine, count: int, moves: int, rng: np.random.Generator, restrained: bool
 ) -> Iterator[Floats]:
     """Populations that are each grown from nothing, so that no one of them narrows the rest."""
-    moves = round(moves * max(engine.length / _LONG_CHAIN, 1))
+    if count < _MOST_GROWN:
+        count += count // 8  # a second population, to replace a few that clash, would double the time
     while True:
         size = min(max(count, _FEWEST_GROWN), _MOST_GROWN)
         chains = grown(engine, size, moves, rng, survival=0.25)
-        yield _pulled_together(engine, chains, moves) if restrained else chains
+        yield _pulled_together(engine, chains, _scaled(moves, engine.length)) if restrained else chains
         count -= size
 
 
@@ -56,15 +58,15 @@ def grown(engine: Engine, count: int, moves: int, rng: np.random.Generator, surv
     Most moves fall near the end that last grew. There they swing few residues, so they are often kept.
     """
     chains = engine.walk(extended(count, engine.length), Walk("clash", 9, engine.length // 2, math.inf))
-    steps = list(_growth(engine.length, rng))
+    steps, at_ends = list(_growth(engine.length, rng)), _scaled(moves, engine.length)
     for number, (span, end) in enumerate(steps, 1):
         part, stretch = engine.part(span), chains[:, span]
-        for size, share, temperature, window in (
-            (9, 0.4, 1.5, end),
-            (3, 0.25, 1, end),
-            (3, 0.1, 1, slice(None)),
+        for size, in_all, temperature, window in (
+            (9, 0.4 * at_ends, 1.5, end),
+            (3, 0.25 * at_ends, 1, end),
+            (3, 0.1 * moves, 1, slice(None)),
         ):
-            walk = Walk("search", size, math.ceil(share * moves / len(steps)), temperature, window=window)
+            walk = Walk("search", size, math.ceil(in_all / len(steps)), temperature, window=window)
             stretch = part.walk(stretch, walk)
         chains[:, span] = _selected(part, stretch, survival) if number < len(steps) else stretch
     return settled(engine, chains, moves // 4, 1)
@@ -84,6 +86,10 @@ def _pulled_together(engine: Engine, chains: Floats, moves: int) -> Floats:
         for size, temperature in (9, 4), (3, 3), (1, 2):
             chains = engine.walk(chains, Walk("search", size, math.ceil(moves / 24), temperature))
     return chains
+
+
+def _scaled(moves: int, length: int) -> int:
+    return round(moves * max(length / _LONG_CHAIN, 1))
 
 
 def _selected(engine: Engine, chains: Floats, survival: float) -> Floats:

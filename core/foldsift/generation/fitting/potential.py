@@ -14,7 +14,7 @@ from scipy.linalg import solve
 from foldsift.arrays import Floats
 from foldsift.generation.builtin import BuiltinEngine
 from foldsift.generation.chain import SITES, build, decorate
-from foldsift.generation.energy import NEAREST, PAIR_TERMS, RESIDUE_TERMS, TALLIES, Field, evaluate
+from foldsift.generation.energy import NEAREST, PAIR_TERMS, RESIDUE_TERMS, TALLIES, Field, Scope, evaluate
 from foldsift.generation.engine import Walk
 from foldsift.generation.fitting.corpus import Chain
 from foldsift.generation.lanes import LANES, zeros
@@ -122,7 +122,8 @@ def _slopes(profile: Profile, field: Field, decoys: Floats) -> Floats:
     records = zeros(*field.pair_weights.shape), zeros(*field.residue_weights.shape)
     build(torsions, sites)
     decorate(sites, field.side_chains)
-    evaluate(field, torsions, sites, zeros(length, TALLIES), zeros(3), *records)
+    whole = Scope(0, length, zeros(length, TALLIES))
+    evaluate(field, whole, torsions, sites, zeros(length, TALLIES), zeros(3), *records)
     traits = pair_traits(profile), residue_traits(profile)
     sums = (np.tensordot(each, record, (0, 0)) for each, record in zip(traits, records, strict=True))
     return np.vstack([each.reshape(-1, LANES) for each in sums]).T
