@@ -1,6 +1,7 @@
 """What every engine must do. The PyRosetta cases run wherever it is installed."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -89,8 +90,13 @@ def test_a_part_is_the_same_stretch_of_chain(engine):
     assert spread[0] == pytest.approx(spread[1], abs=0.02)
 
 
-def test_the_seed_decides_the_walk(name):
-    first, again, other = (shuffled(engine_for(SEQUENCE, name, seed)) for seed in (1, 1, 2))
+def test_the_seed_decides_the_walk_on_any_thread(name):
+    def walked(seed):
+        return shuffled(engine_for(SEQUENCE, name, seed))
+
+    first, other = walked(1), walked(2)
+    with ThreadPoolExecutor() as pool:
+        again = pool.submit(walked, 1).result()
     assert (first == again).all()
     assert (first != other).any()
 

@@ -48,7 +48,8 @@ class RosettaEngine:
         self.fragments, self.rng, self.pulse = fragments, rng, pulse
         self.fragment_sets = {size: self._fragment_set(each) for size, each in fragments.items()}
         self.pose = pyrosetta.pose_from_sequence(sequence, "centroid")
-        pyrosetta.rosetta.numeric.random.rg().set_seed(int(rng.integers(1, 2**31)))
+        # Each thread has its own generator, and only naming its type makes one.
+        pyrosetta.rosetta.numeric.random.rg().set_seed("mt19937", int(rng.integers(1, 2**31)))
 
         scoring, create = pyrosetta.rosetta.core.scoring, pyrosetta.create_score_function
         self.scores = {
@@ -73,7 +74,7 @@ class RosettaEngine:
         return RosettaEngine(self.sequence[span], contacts, fragments, self.rng, self.pulse)
 
     def walk(self, torsions: Floats, walk: Walk) -> Floats:
-        score, move = self.scores[walk.score], self._move(walk)
+        score, move = partial(self._score, walk.score), self._move(walk)
         walked = []
         for pose in self._poses(torsions):
             energy, failures = score(pose), 0
@@ -94,12 +95,17 @@ class RosettaEngine:
         return np.radians((np.array(walked) + 180) % 360 - 180).astype(np.float32)
 
     def score(self, torsions: Floats, score: Score) -> Floats:
-        return np.array([self.scores[score](pose) for pose in self._poses(torsions)])
+        return np.array([self._score(score, pose) for pose in self._poses(torsions)])
 
     def backbone(self, torsions: Floats) -> Coordinates:
         atoms = [(i, self._atom_index(i, name)) for i in range(1, self.length + 1) for name in ATOMS]
         points = (pose.residue(i).xyz(atom) for pose in self._poses(torsions) for i, atom in atoms)
         return np.array([(at.x, at.y, at.z) for at in points], np.float32).reshape(*torsions.shape[:2], -1, 3)
+
+    def _score(self, score: Score, pose: Any) -> float:
+        """The terms for helices and strands read the pose's labels, which torsions alone do not set."""
+        self.pyrosetta.rosetta.core.pose.set_ss_from_phipsi(pose)
+        return self.scores[score](pose)
 
     def _poses(self, torsions: Floats) -> Iterator[Any]:
         """The one pose, set to each chain in turn."""
@@ -118,7 +124,10 @@ class RosettaEngine:
         for residue in residues:
             movable.set_bb(residue, True)
         movers = self.pyrosetta.rosetta.protocols.simple_moves
-        return movers.ClassicFragmentMover(self.fragment_sets[walk.size], movable).apply
+        mover = movers.ClassicFragmentMover(self.fragment_sets[walk.size], movable)
+        mover.set_check_ss(False)
+        mover.enable_end_bias_check(walk.window == slice(None))  # it would turn down a long chain's ends
+        return mover.apply
 
     def _nudge(self, residues: range, pose: Any) -> None:
         residue = residues[self.rng.integers(len(residues))]
@@ -140,7 +149,7 @@ class RosettaEngine:
 
 
 def fragment_text(torsions: Floats, sequence: str) -> str:
-    """Rosetta's fixed columns. Every residue is called a loop, so that its mover turns no fragment down."""
+    """Rosetta's fixed columns. Every residue is called a loop, as labels are set anew for each score."""
     lines = []
     for start, fragments in enumerate(np.degrees(torsions).tolist()):
         lines += [f" position: {start + 1:12} neighbors: {len(fragments):12}", ""]
