@@ -54,6 +54,36 @@ def test_the_result_follows_the_seed_and_not_the_threads():
     assert made[0].sources.tolist() == ["run_0"] * 4 + ["run_1"] * 3 + ["run_2"] * 3
 
 
+@pytest.mark.parametrize(
+    ("n", "search", "runs"),
+    [(63, "grow", 1), (100, "grow", 2), (2048, "grow", 8), (10_000, "grow", 10), (10_000, "hea", 1)],
+)
+def test_a_small_job_is_cut_into_enough_runs_to_share(n, search, runs):
+    sizes = GenerateParameters(n=n, search=search).run_sizes
+    assert (len(sizes), sum(sizes)) == (runs, n)
+
+
+def test_only_a_long_job_says_what_it_will_cost_before_it_starts(caplog):
+    def stop(activity, done, total):
+        raise Cancelled
+
+    caplog.set_level("INFO", "foldsift.generation")
+    for n in 10, 100_000:
+        with pytest.raises(Cancelled), limited_to(1), progress.watched_by(stop):
+            generate(PROTEIN_G * 2, n=n)
+    assert [record.message for record in caplog.records if record.name == "foldsift.generation.runs"] == [
+        "Folding 112 residues with n = 100,000 will take roughly 5 min on 1 core."
+    ]
+
+
+def test_a_name_without_an_ending_is_read_as_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "targetfasta", HAIRPIN)
+    assert generate("targetfasta", n=1).origin["sequence"] == HAIRPIN
+    with pytest.raises(InputError, match="no such file"):
+        generate("target_fasta", n=1)
+
+
 def test_hea_improves_from_one_generation_to_the_next():
     decoys = generate(PROTEIN_G[:30], n=950, search="hea")
     assert len(np.unique(decoys.ca, axis=0)) == 950

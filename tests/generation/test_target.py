@@ -29,7 +29,8 @@ def test_a_sequence_may_be_typed_or_saved_in_any_usual_way(read, text):
 @pytest.mark.parametrize(
     ("slot", "text", "cause"),
     [
-        ("sequence", "ACDXEFGHIKLMN", "residue 4 is the unknown letter 'X'"),
+        ("sequence", "ACDXEFGHIKLMN", "residue 4 is 'X', not one of the 20"),
+        ("sequence", "Met Ala Val Lys Tyr Ser", "three-letter codes"),
         ("sequence", "ACD*EFGHIKLMN", "residue 4"),
         ("sequence", f">a\n{HAIRPIN}\n>b\n{HAIRPIN}", "2 records"),
         ("sequence", "ACDEF", "5 residues, outside the limits"),
@@ -45,6 +46,7 @@ def test_a_sequence_may_be_typed_or_saved_in_any_usual_way(read, text):
         ("ss2", ss2_file(HAIRPIN[1:]), "19 residues"),
         ("ss2", ss2_file("A" + HAIRPIN[1:]), "residue 1 is A"),
         ("ss2", ss2_file(HAIRPIN, "0 nan 1"), "line 3"),
+        ("ss2", "Conf: 9876\nPred: CCHH", "no row like '1 M C"),
         ("contacts", "1 9 0.5\n0 9 0.5", "line 2: residues 0 and 9"),
         ("contacts", "1 21 0.5", "runs from 1 to 20"),
         ("contacts", "1 9 0 8 1.5", "probability from 0 to 1"),

@@ -1,5 +1,6 @@
 """The parameters of generation."""
 
+import os
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -10,6 +11,15 @@ SHORTEST, LONGEST = 10, 1000
 """Residues."""
 _USUAL_RUN = {"grow": 1024, "hea": 10_000}
 _LONGEST_RUN = 50_000
+_DOUBLINGS = (64, 1024, 2048)
+"""From each of these numbers of decoys, a small job of `grow` has twice the runs, to fill more cores."""
+
+
+def is_typed(sequence: object) -> bool:
+    """Whether this is a sequence as text, and not the path of a file, be it a mistyped one."""
+    if not isinstance(sequence, str) or os.path.exists(sequence):  # noqa: PTH110  (takes any length)
+        return False
+    return ">" in sequence or not set("./_") & set(sequence)
 
 
 class GenerateParameters(Parameters):
@@ -43,5 +53,6 @@ class GenerateParameters(Parameters):
 
     @property
     def run_sizes(self) -> list[int]:
-        runs = self.runs or -(-self.n // _USUAL_RUN[self.search])
+        fewest = 2 ** sum(self.n >= size for size in _DOUBLINGS) if self.search == "grow" else 1
+        runs = self.runs or max(-(-self.n // _USUAL_RUN[self.search]), fewest)
         return [len(range(run, self.n, runs)) for run in range(runs)]

@@ -1,7 +1,7 @@
 """The twenty amino acids."""
 
 LETTERS = "ARNDCQEGHILKMFPSTWYV"
-NAMES = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
+"""In the order of the fitted tables."""
 
 
 def encoded(sequence: str) -> list[int]:

@@ -1,7 +1,9 @@
 """Generation, as independent runs whose decoys are pooled into an ensemble."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from hashlib import blake2b
 from itertools import accumulate
 from pathlib import Path
@@ -14,21 +16,23 @@ from foldsift.arrays import Coordinates, Floats, Mask
 from foldsift.ensemble import Atoms, Ensemble
 from foldsift.errors import InputError
 from foldsift.formats.store import Scratch, save_block, stored_block
+from foldsift.formats.structures.residues import NAMES
 from foldsift.generation.builtin import BuiltinEngine
 from foldsift.generation.chain import CA, has_clash
 from foldsift.generation.engine import ATOMS, Engine
 from foldsift.generation.fragments import completed
-from foldsift.generation.parameters import GenerateParameters
+from foldsift.generation.parameters import GenerateParameters, is_typed
 from foldsift.generation.picker import pick, profile_of
-from foldsift.generation.residues import NAMES, encoded
+from foldsift.generation.residues import encoded
 from foldsift.generation.rosetta import RosettaEngine, require_pyrosetta
 from foldsift.generation.search import grow, hea
 from foldsift.generation.tables import tables
 from foldsift.generation.target import Target, read_target
 from foldsift.generation.traits import field_of
+from foldsift.processes import each_in_processes
 from foldsift.sources import Source, local_sources
 from foldsift.summary import provenance
-from foldsift.threads import each, limited_to, thread_count
+from foldsift.threads import each, thread_count
 
 File = str | os.PathLike[str]
 
@@ -56,7 +60,7 @@ def generate(
     >>> generate("MTYKLILNGKTLKGETTTEAVDAATAEKVFKQYANDNGVDGEWTYDDATKTFTVTE", n=20).ca.shape
     (20, 56, 3)
     """
-    is_text = isinstance(sequence, str) and (">" in sequence or not {".", "/"} & set(sequence))
+    is_text = is_typed(sequence)
     paths = {
         "sequence": None if is_text else sequence,
         "frag3": frag3,
@@ -67,8 +71,9 @@ def generate(
     inputs = {slot: local_sources([path]) for slot, path in paths.items() if path is not None}
     params = GenerateParameters.checked(sequence=sequence if is_text else None, n=n, **settings)
     target, files = checked_target(params, inputs), Scratch()
-    with limited_to(1 if params.engine == "pyrosetta" else thread_count()):
-        each(lambda run: fold(target, params, run, files.path), range(len(params.run_sizes)), "Folding")
+    announce_cost(target, params)
+    side_by_side = each_in_processes if params.engine == "pyrosetta" else each
+    side_by_side(partial(fold, target, params, out=files.path), range(len(params.run_sizes)), "Folding")
     return pooled(target, params, inputs, files)
 
 
@@ -81,6 +86,22 @@ def checked_target(params: GenerateParameters, inputs: Mapping[str, Sequence[Sou
     if params.engine == "pyrosetta":
         require_pyrosetta()
     return target
+
+
+def announce_cost(target: Target, params: GenerateParameters) -> None:
+    """If the built-in engine will take long, going by its times on a recent server's core."""
+    length = len(target.sequence)
+    if params.search == "hea":
+        seconds = 4.4e-9 * length**3 * (params.n + 150 * len(params.run_sizes))
+    else:
+        seconds = 1.5e-9 * length**1.7 * params.moves * params.n * (3 if len(target.contacts) else 1)
+    cores = min(thread_count(), len(params.run_sizes))
+    if params.engine == "builtin" and (minutes := seconds / cores / 60) >= 1:
+        advice = " More runs would use more cores." if cores < thread_count() else ""
+        logging.getLogger(__name__).info(
+            f"Folding {length:,} residues with n = {params.n:,} will take roughly {minutes:,.0f} min "
+            f"on {cores} core{'s' * (cores > 1)}.{advice}"
+        )
 
 
 def make_engine(name: str, target: Target, rng: np.random.Generator, pulse: Callable[[], None]) -> Engine:
@@ -101,7 +122,8 @@ def fold(target: Target, params: GenerateParameters, run: int, out: Path) -> Non
     """Write one run's coordinates and scores into a job's files."""
     size, made = params.run_sizes[run], 0
     rng = np.random.default_rng([params.seed, run])
-    engine = make_engine(params.engine, target, rng, lambda: progress.report("This run", made, size))
+    activity = f"Folding run {run + 1} of {len(params.run_sizes)}"
+    engine = make_engine(params.engine, target, rng, lambda: progress.report(activity, made, size))
     present = _present(target.sequence)
     coordinates, scores = np.empty((size, present.sum(), 3), np.float32), np.empty(size)
     restrained = len(target.contacts) > 0
@@ -125,8 +147,8 @@ def pooled(
     files: Mapping[str, Path],
 ) -> Ensemble:
     """The ensemble of all runs, whose coordinates stay in their files."""
-    names, sizes = NAMES.split(), params.run_sizes
-    atoms = Atoms.of_chain([names[code] for code in encoded(target.sequence)], ATOMS)
+    sizes = params.run_sizes
+    atoms = Atoms.of_chain([NAMES[letter] for letter in target.sequence], ATOMS)
     atoms = atoms[_present(target.sequence).ravel()]
     firsts = [0, *accumulate(sizes)]
     return Ensemble(

@@ -1,16 +1,15 @@
 """The protein to fold: its sequence, and what else the user knows about it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from foldsift.arrays import Floats
 from foldsift.errors import InputError
-from foldsift.formats.fasta import Record, is_nucleotide, read_fasta
+from foldsift.formats.fasta import Record, is_nucleotide, parse_groups, read_fasta
+from foldsift.formats.structures.residues import NAMES
 from foldsift.formats.tables import Row, read_rows
 from foldsift.generation.fragments import read_fragments
 from foldsift.generation.parameters import LONGEST, SHORTEST
@@ -18,6 +17,8 @@ from foldsift.generation.residues import LETTERS
 from foldsift.sources import Source
 
 _CONTACTS_PER_RESIDUE = 3
+_SS2_ROW = "'1 M C 0.9 0.1 0.0', as in PSIPRED's .ss2"
+_RR_ROW = "'i j probability' or 'i j d_low d_high probability', with a probability from 0 to 1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,11 @@ class Target:
 
 def read_target(text: str | None, files: Mapping[str, Source]) -> Target:
     """`files` are by slot. The sequence is among them, or else in `text`."""
-    source = files.get("sequence")
-    record = _record(source.fetch(), source.name) if source else _typed(text or "")
+    if source := files.get("sequence"):
+        record = _only(read_fasta(source.fetch(), source.name), source.name)
+    else:
+        groups = parse_groups(text or "", "sequence", bare=True)
+        record = _only([record for group in groups for record in group.records], "sequence")
     sequence = record.sequence
     given = {
         size: read_fragments(files[slot], size, sequence)
@@ -52,23 +56,18 @@ def read_target(text: str | None, files: Mapping[str, Source]) -> Target:
     )
 
 
-def _typed(text: str) -> Record:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "sequence")).write_text(text, encoding="utf-8", errors="replace")
-        return _record(path, path.name)
-
-
-def _record(path: Path, name: str) -> Record:
-    records = read_fasta(path, name)
+def _only(records: list[Record], name: str) -> Record:
     sequence = records[0].sequence
     if len(records) > 1:
         fault = f"{len(records)} records, but one chain is folded at a time. Give each its own job."
     elif is_nucleotide(sequence):
         fault = "this is DNA or RNA. Translate it to amino acids."
+    elif re.fullmatch(f"({'|'.join(NAMES.values())})+", sequence):
+        fault = "these are three-letter codes. Write one letter for each residue."
     elif unknown := re.search(f"[^{LETTERS}]", sequence):
         fault = (
-            f"residue {unknown.end()} is the unknown letter {unknown[0]!r}. "
-            "Replace it with one of the 20 standard amino acids."
+            f"residue {unknown.end()} is {unknown[0]!r}, not one of the 20 standard amino acids. "
+            "Replace it with the most similar of them."
         )
     elif not SHORTEST <= len(sequence) <= LONGEST:
         fault = f"the length is {len(sequence):,} residues, outside the limits of {SHORTEST} to {LONGEST:,}."
@@ -81,12 +80,10 @@ def _record(path: Path, name: str) -> Record:
 def read_ss2(source: Source, sequence: str) -> Floats:
     """PSIPRED's vertical format: number, letter, state, and the confidence in loop, helix and strand."""
     letters, confidences = "", []
-    for line, cells in _numbered(source, read_rows(source.fetch(), source.name)):
+    for line, cells in _numbered(source, read_rows(source.fetch(), source.name), _SS2_ROW):
         values = _numbers(cells[3:])
         if len(cells) != 6 or len(cells[1]) != 1 or min(values) < 0 or not sum(values) > 0:
-            raise InputError(
-                f"{source.name}, line {line}: not a row like '1 M C 0.9 0.1 0.0' of PSIPRED's .ss2."
-            )
+            raise InputError(f"{source.name}, line {line}: not a row like {_SS2_ROW}.")
         letters += cells[1].upper()
         confidences.append(np.divide(values, sum(values)))
     _same(letters, sequence, source.name)
@@ -101,7 +98,7 @@ def read_contacts(source: Source, sequence: str) -> Floats:
     if len(letters) >= SHORTEST:
         _same(letters, sequence, source.name)
     contacts = {}
-    for line, cells in _numbered(source, rows):
+    for line, cells in _numbered(source, rows, _RR_ROW):
         match _numbers(cells):
             case [i, j, low, high, chance]:
                 pass
@@ -110,10 +107,7 @@ def read_contacts(source: Source, sequence: str) -> Floats:
             case _:
                 i = j = low = high = chance = -1
         if not (0 <= chance <= 1 and 0 <= low < high):
-            raise InputError(
-                f"{source.name}, line {line}: not 'i j probability' or 'i j d_low d_high probability', "
-                "with a probability from 0 to 1."
-            )
+            raise InputError(f"{source.name}, line {line}: not a row like {_RR_ROW}.")
         if not all(end in range(1, len(sequence) + 1) for end in (i, j)):
             raise InputError(
                 f"{source.name}, line {line}: residues {i:g} and {j:g}, but the sequence runs from 1 to "
@@ -125,13 +119,13 @@ def read_contacts(source: Source, sequence: str) -> Floats:
     return np.reshape(likeliest[: _CONTACTS_PER_RESIDUE * len(sequence)], (-1, 5))
 
 
-def _numbered(source: Source, rows: list[Row]) -> Iterator[tuple[int, list[str]]]:
+def _numbered(source: Source, rows: list[Row], example: str) -> list[tuple[int, list[str]]]:
     """The line and cells of each row that starts with a number. The others are headers and remarks."""
     split = ((row.line, " ".join(row).split()) for row in rows)
     numbered = [(line, cells) for line, cells in split if cells[0].lstrip("-")[:1].isdecimal()]
     if not numbered:
-        raise InputError(f"{source.name} has no row that starts with a residue number. Is it the right file?")
-    return iter(numbered)
+        raise InputError(f"{source.name} has no row like {example}. Is it the right file?")
+    return numbered
 
 
 def _numbers(cells: list[str]) -> list[float]:

@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 
 from foldsift.arrays import Floats, Indices, Mask
 from foldsift.errors import InputError
-from foldsift.generation.residues import LETTERS, NAMES, encoded
+from foldsift.formats.structures.residues import NAMES
+from foldsift.generation.residues import LETTERS, encoded
 
 _BACKBONE = ("N", "CA", "C", "O")
 _FEWEST_RESIDUES = 30
@@ -88,11 +89,9 @@ def read_corpus(folder: Path) -> list[Chain]:
     chains: dict[bytes, Chain] = {}
     for path in sorted(folder.rglob("*")):
         ending = Path(path.name.lower().removesuffix(".gz")).suffix
-        if reader := {".npz": _packed, ".pdb": _deposited, ".ent": _deposited, ".cif": _deposited}.get(
-            ending
-        ):
+        if ending in (".npz", ".pdb", ".ent", ".cif"):
             try:
-                for chain in reader(path):
+                for chain in _packed(path) if ending == ".npz" else _deposited(path):
                     if len(chain) >= _FEWEST_RESIDUES:
                         chains.setdefault(chain.residues.tobytes(), chain)
             except (OSError, RuntimeError, ValueError, KeyError) as error:
@@ -113,7 +112,7 @@ def _deposited(path: Path) -> Iterator[Chain]:
     structure = gemmi.read_structure(str(path))
     structure.remove_alternative_conformations()
     structure.remove_hydrogens()
-    codes = {name: code for code, name in enumerate(NAMES.split())} | {"MSE": LETTERS.index("M")}
+    codes = {NAMES[letter]: code for code, letter in enumerate(LETTERS)} | {"MSE": LETTERS.index("M")}
     for chain in structure[0] if len(structure) else ():
         residues, atoms = [], []
         for residue in chain:

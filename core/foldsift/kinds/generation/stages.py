@@ -7,12 +7,12 @@ from foldsift.formats.facts import ensemble_facts, member_columns
 from foldsift.formats.store import save_ensemble
 from foldsift.formats.tables import write_table
 from foldsift.generation.parameters import GenerateParameters
-from foldsift.generation.runs import checked_target, fold, pooled
+from foldsift.generation.runs import announce_cost, checked_target, fold, pooled
 from foldsift.kinds.kind import Job, Shard, Stage
 
 
 def _split(job: Job[GenerateParameters]) -> list[Shard]:
-    checked_target(job.params, job.inputs)
+    announce_cost(checked_target(job.params, job.inputs), job.params)
     return [{"run": run} for run in range(len(job.params.run_sizes))]
 
 
