@@ -16,7 +16,7 @@ from scipy.stats import gmean
 
 import foldsift
 from benchmarks.harness import DATA, header, row
-from benchmarks.reproduce import PUBLISHED, TARGETS
+from benchmarks.reproduce import PUBLISHED, SCORED_RESIDUES, TARGETS
 from foldsift.formats.native import read_native
 from foldsift.sources import local_sources
 
@@ -26,7 +26,6 @@ PAPER = {
     for group, names in {"benchmark": TARGETS[:7], "CASP": TARGETS[7:]}.items()
 }
 """Best CA lRMSD in Å among the paper's 250,000 decoys."""
-SCORED_RESIDUES = {"1c8cA": 62}
 
 
 def budget(length, decoys=DECOYS):
@@ -38,15 +37,15 @@ def fold(name, path, n=DECOYS, search="grow"):
     start = time.process_time()
     decoys = foldsift.generate(DATA / "targets" / name / "sequence.fasta", n=n, search=search)
     seconds = time.process_time() - start
-    native = read_native(local_sources([DATA / "targets" / name / "native.pdb"])[0], decoys)
-    scored = native.residues < SCORED_RESIDUES.get(name, np.inf)
-    arrays = {"native": native.ca[scored], "residues": native.residues[scored]}
+    [source] = local_sources([DATA / "targets" / SCORED_RESIDUES.get(name, name) / "native.pdb"])
+    native = read_native(source, decoys)
     np.savez(
         partial := path.with_suffix(".partial.npz"),
         ca=decoys.ca,
         scores=decoys.scores,
         seconds=seconds,
-        **arrays,
+        native=native.ca,
+        residues=native.residues,
     )
     partial.rename(path)
 

@@ -18,15 +18,18 @@ from tests.generation.samples import engine_for
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 SEQUENCE = UBIQUITIN[:70]
 RUN_SHARDS = """
-import sys
+import sys, time
 from pathlib import Path
 from foldsift.generation.parameters import GenerateParameters
-from foldsift.generation.runs import checked_target, fold
+from foldsift.generation.runs import checked_target, fold, generate
 from foldsift.threads import serial_blas
+generate(sys.argv[1][:10], n=1)
+start = time.perf_counter()
 params = GenerateParameters(sequence=sys.argv[1], n=16_384)
 for run in range(int(sys.argv[3]), len(params.run_sizes), int(sys.argv[4])):
     with serial_blas():
         fold(checked_target(params, {}), params, run, Path(sys.argv[2]))
+print(time.perf_counter() - start)
 """
 
 
@@ -56,18 +59,15 @@ def processes():
         with TemporaryDirectory() as out:
             command = [sys.executable, "-c", RUN_SHARDS, SEQUENCE, out]
             workers = [
-                subprocess.Popen([*command, str(first), str(count)], cwd=ROOT) for first in range(count)
+                subprocess.Popen([*command, str(first), str(count)], cwd=ROOT, stdout=subprocess.PIPE)
+                for first in range(count)
             ]
-            assert [worker.wait() for worker in workers] == [0] * count
+            return max(float(worker.communicate()[0]) for worker in workers)
 
-    one, two = (timed(lambda count=count: shared_by(count))[0] for count in (1, 2))
-    row(
-        "16 runs in two processes, with start-up; in one",
-        f"{two:.1f} s",
-        f"{one:.1f} s",
-        f"{one / two:.2f}×",
-        "1.8×",
-    )
+    alone, shared = (timed(lambda count=count: shared_by(count)) for count in (1, 2))
+    for when, one, two in zip(("with start-up", "once started"), alone, shared, strict=True):
+        work = f"16 runs in two processes, {when}; in one"
+        row(work, f"{two:.1f} s", f"{one:.1f} s", f"{one / two:.2f}×", "1.8×")
 
 
 if __name__ == "__main__":
