@@ -11,7 +11,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from foldsift.errors import FoldsiftError
 
@@ -54,25 +56,16 @@ def write_first_token(service: "Service") -> Path:
 
 @contextmanager
 def own_worker(settings: "Settings") -> Iterator[None]:
-    """Keeps a worker running. It watches a pipe from this process, and so does not outlive even kill -9."""
-    done = threading.Event()
+    """Keeps a worker running."""
+    done, env = threading.Event(), os.environ | settings.environment()
 
     def supervise() -> None:
         while not done.is_set():
-            with subprocess.Popen(
-                [sys.executable, "-P", "-m", "foldsift_workers"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                env=os.environ | settings.environment(),
-                start_new_session=True,
+            with _attached(
+                ["worker"], settings.shutdown_seconds + 5, env=env, stdout=subprocess.DEVNULL
             ) as worker:
                 while worker.poll() is None and not done.wait(0.5):
                     pass
-                worker.terminate()
-                with suppress(subprocess.TimeoutExpired):
-                    worker.wait(settings.shutdown_seconds + 5)
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(worker.pid, signal.SIGKILL)
             if not done.wait(0.5):
                 logging.getLogger(__name__).warning("The worker died. Starting another.")
 
@@ -93,36 +86,42 @@ def temporary_server(data: Path) -> Iterator[tuple[str, str]]:
     env = {
         name: value for name, value in os.environ.items() if name in kept or not name.startswith("FOLDSIFT_")
     }
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "foldsift_cli",
-        "serve",
-        "--data",
-        str(data),
-        "--port",
-        "0",
-        "--attached",
-    ]
+    words = ["serve", "--data", str(data), "--port", "0"]
     with (
         (data / "server.log").open("a") as log,
-        subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=env, text=True
-        ) as server,
+        _attached(words, 30, env=env, stdout=subprocess.PIPE, stderr=log) as server,
     ):
+        if not (url := re.search(r"http://[\w.:]+", server.stdout.readline() if server.stdout else "")):
+            raise FoldsiftError(f"The server did not start:\n{Path(log.name).read_text()[-2000:]}")
+        yield url[0], (data / TOKEN_FILE).read_text().strip()
+
+
+@contextmanager
+def _attached(words: list[str], seconds_to_stop: float, **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    """Runs a command that watches a pipe from this process, and so does not outlive even its kill -9."""
+    command = [sys.executable, "-P", "-m", "foldsift_cli", *words, "--attached"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, text=True, start_new_session=True, **options
+    ) as child:
         try:
-            if not (url := re.search(r"http://[\w.:]+", server.stdout.readline() if server.stdout else "")):
-                raise FoldsiftError(f"The server did not start:\n{Path(log.name).read_text()[-2000:]}")
-            yield url[0], (data / TOKEN_FILE).read_text().strip()
+            yield child
         finally:
-            server.terminate()
-            server.wait()
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(seconds_to_stop)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
 
 
-def stop_with_parent() -> None:
+def _die_with_parent(context: click.Context, option: click.Parameter, attached: bool) -> None:
     def watch() -> None:
         os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        os.killpg(os.getpid(), signal.SIGKILL)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if attached:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+attached_option = click.option(
+    "--attached", is_flag=True, hidden=True, expose_value=False, callback=_die_with_parent
+)

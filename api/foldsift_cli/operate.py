@@ -25,8 +25,8 @@ _SECRETS = "POSTGRES_PASSWORD", "REDIS_PASSWORD", "S3_ACCESS_KEY", "S3_SECRET_KE
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one."
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="Put TLS in front of any other address.")
-@click.option("--attached", is_flag=True, hidden=True, help="Stop when standard input closes.")
-def serve(data: Path | None, port: int, host: str, attached: bool) -> None:
+@embedded.attached_option
+def serve(data: Path | None, port: int, host: str) -> None:
     """Run the API and the web page.
 
     With no settings, also run a worker and keep everything in one folder. The first user's token is then
@@ -39,8 +39,6 @@ def serve(data: Path | None, port: int, host: str, attached: bool) -> None:
     if settings.embedded and "shutdown_seconds" not in settings.model_fields_set:
         settings = settings.model_copy(update={"shutdown_seconds": 0})
     logs.configure(settings)
-    if attached:
-        embedded.stop_with_parent()
     with outages_explained(), closing(Server(settings)) as server, ExitStack() as stack:
         if settings.embedded:
             stack.enter_context(embedded.sole_server(settings.data))
@@ -66,6 +64,7 @@ def serve(data: Path | None, port: int, host: str, attached: bool) -> None:
     "--queues", help="Separated by commas.  [default: default, and pyrosetta where it is installed]"
 )
 @click.option("--check", is_flag=True, help="Only check that a worker is alive on this host, in this folder.")
+@embedded.attached_option
 def worker(data: Path | None, concurrency: int | None, queues: str | None, check: bool) -> None:
     """Run jobs for a server. On SIGTERM, tasks that cannot finish in time are given back."""
     from foldsift_workers.worker import check_alive, run
