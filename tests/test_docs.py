@@ -1,4 +1,7 @@
-"""A page's `sh` and `python` blocks run in order, in a copy of `examples/`. `bash` and `py` ones do not."""
+"""A page's `sh` and `python` blocks run in order, in a copy of `examples/`, as if `foldsift serve` ran there.
+
+`bash` and `py` blocks need Docker, Slurm or the reader's own files. The Slurm script has a test of its own.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from foldsift_cli.embedded import temporary_server
+from tests.stack.servers import environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,19 +33,21 @@ def examples(page):
 
 
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    with temporary_server(tmp_path_factory.mktemp("server")) as (url, token):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        yield os.environ | {"PATH": path, "FOLDSIFT_URL": url, "FOLDSIFT_TOKEN": token}
+def server(tmp_path_factory):
+    with temporary_server(data := tmp_path_factory.mktemp("server")) as (url, token):
+        yield data, url, token
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run_as_written(page, environment, tmp_path):
+def test_the_examples_run_as_written(page, server, tmp_path):
+    data, url, token = server
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "foldsift-data").symlink_to(data)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = environment(url=url, token=token) | {"PATH": path}
     for language, code in examples(page):
-        done = subprocess.run(
-            [*RUNNERS[language], code], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        command = [*RUNNERS[language], code.replace("http://127.0.0.1:8000", url)]
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 
