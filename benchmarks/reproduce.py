@@ -1,18 +1,17 @@
 """Tables 1 to 4 of Zaman, Kamranfar, Domeniconi and Shehu (Molecules, 2020), with our figures beside theirs.
 
-    python -m benchmarks.reproduce FOLDER [-n DECOYS] [--targets ID ...]
+    python -m benchmarks.reproduce [-n DECOYS] [--targets ID ...]
 
-Each finished step stays in FOLDER, so the command resumes if it is run again. `published.csv` holds the
-paper's figures.
+Each finished step stays in `FOLDSIFT_BENCH`, so the command resumes if it is run again. `published.csv`
+holds the paper's figures.
 """
 
 import argparse
 import csv
 import json
-import subprocess
-import sys
 from pathlib import Path
 
+from benchmarks.ensembles import FOLDER, PAPER_SIZE, generated, made
 from benchmarks.harness import DATA, header, row
 
 METHODS = ["kmeans", "gmm", "hierarchical", "gmx-usr", "truncation", "cover", "random"]
@@ -25,19 +24,10 @@ with Path(__file__).with_name("published.csv").open() as file:
 TARGETS = list(dict.fromkeys(target for target, _ in PUBLISHED))
 
 
-def step(out, *words):
-    if not out.exists():
-        print(f"Making {out}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "foldsift_cli", *map(str, words), "-o", out, "-q"], check=True)
-    return out
-
-
-def measure(target, n, folder):
+def measure(target, n):
     """For each method and for `all`, the size and the lRMSD statistics."""
-    fasta = DATA / "targets" / target / "sequence.fasta"
     native = DATA / "targets" / SCORED_RESIDUES.get(target, target) / "native.pdb"
-    decoys = step(folder / f"{target}-{n}", "generate", fasta, "-n", n)
-    compared = step(folder / f"{target}-{n}-compared", "compare", decoys, "--native", native)
+    compared = made(FOLDER / f"{target}-{n}-compared", "compare", generated(target, n), "--native", native)
     rows = {line["method"]: line for line in json.loads((compared / "summary.json").read_text())["methods"]}
     return rows | {"all": {name: rows["random"][name] - rows["random"][f"{name}_diff"] for name in TITLES}}
 
@@ -61,8 +51,7 @@ def print_tables(results, n):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("-n", type=int, default=250_000)
+    parser.add_argument("-n", type=int, default=PAPER_SIZE)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     given = parser.parse_args()
-    print_tables({target: measure(target, given.n, given.folder) for target in given.targets}, given.n)
+    print_tables({target: measure(target, given.n) for target in given.targets}, given.n)

@@ -1,7 +1,7 @@
 """Speed and memory of RMSD, cover and GROMOS, beside mdtraj and GROMACS, all on one thread.
 
 python -m benchmarks.rmsd            the table; the GROMACS row needs `gmx` on PATH
-python -m benchmarks.rmsd --large    also GROMOS on 250,000 members and cover on 2,500,000 (minutes)
+python -m benchmarks.rmsd --large    also GROMOS on 250,000 members (minutes)
 """
 
 import os
@@ -15,7 +15,8 @@ import mdtraj
 import numpy as np
 
 import foldsift
-from benchmarks.harness import DATA, header, in_process, multiplied, row, timed
+from benchmarks.ensembles import decoys
+from benchmarks.harness import DATA, header, in_process, row, timed
 from foldsift.clustering.gromos import gromos
 from foldsift.selection.atoms import compared
 
@@ -24,11 +25,6 @@ CUTOFF = 2.0
 
 def real(name):
     return np.load(DATA / "ensembles" / name / "ca.npz")
-
-
-def decoys(n, residues=70):
-    source = real("rosetta_1py6_membrane")
-    return foldsift.Ensemble.from_arrays(*multiplied(source["ca"][:, :residues], source["energy"], n))
 
 
 def trajectory(ca):
@@ -106,4 +102,3 @@ if __name__ == "__main__":
     memory("cover, 250,000 to 2,500", 250_000, "foldsift.reduce(ensemble, keep=2500)", 2)
     if "--large" in sys.argv:
         memory("gromos, 250,000", 250_000, "gromos(compared(ensemble), CUTOFF)", 2)
-        memory("cover, 2,500,000 to 10,000", 2_500_000, "foldsift.reduce(ensemble)", 6)

@@ -20,9 +20,10 @@ class Panel:
 
     def __init__(self, everyone: Centred, bounds: Bounds | None, members: Indices, orders: Indices):
         self.everyone, self.bounds, self.orders = everyone, bounds, len(orders)
-        plain, self.labels = everyone[members], np.tile(members, len(orders))
-        xyz = np.concatenate([plain.xyz.take(order, axis=2) for order in orders])
-        self.structures = Centred(xyz, np.tile(plain.squares, len(orders)))
+        self.structures, self.labels = everyone[members], np.tile(members, len(orders))
+        if len(orders) > 1:
+            xyz = np.concatenate([self.structures.reordered(order).xyz for order in orders])
+            self.structures = Centred(xyz, everyone.squares[self.labels])
         if bounds:
             self.own = bounds[members] if len(orders) == 1 else bounds.sketcher(self.structures)
             self.columns = as_columns(self.own.sketches)

@@ -68,7 +68,8 @@ class Shapes:
         kept = np.random.default_rng(0).permutation(np.asarray(kept))
         members, worst, done = np.arange(len(self)), 0.0, 0
         while len(members) and done < len(kept):
-            batch, done = kept[done : 4 * done + 32], 4 * done + 32
+            stop = 4 * done + 32 + len(kept) // 64
+            batch, done = kept[done:stop], stop
             self.approach(batch, members, nearest, distance, "Finding the worst distance")
             count = min(len(members), 64 + len(members) // 256)
             farthest = members[np.argpartition(distance[members], -count)[-count:]]
