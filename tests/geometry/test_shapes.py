@@ -74,7 +74,7 @@ def test_overwriting_makes_no_copy():
 
 @given(
     st.integers(0, 2**32 - 1),
-    st.sampled_from([1, 2, 5, 96, 97, 400]),
+    st.sampled_from([1, 2, 5, 16, 17, 400]),
     st.sampled_from([1, (1, 1, 0), (1, 0, 0)]),
 )
 def test_outlines_never_put_a_pair_beyond_its_rmsd(seed, atoms, squash):

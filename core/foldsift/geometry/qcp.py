@@ -15,7 +15,7 @@ from foldsift.kernels import FAST, kernel
 Matrix = tuple[Any, ...]
 
 _TINY = np.float32(1e-30)
-_DOUBT = np.float32(2e-6)  # Far above the rounding of a single-precision sum over a hundred atoms.
+_DOUBT = np.float32(2e-6)  # Far above the rounding of a single-precision sum over an outline.
 
 
 @kernel(fastmath=FAST)

@@ -17,8 +17,7 @@ from foldsift.arrays import Coordinates, Floats, Indices
 from foldsift.geometry.centred import Centred
 from foldsift.threads import each, spans
 
-_MODES, _COMPONENTS = 24, 44
-_SHORT = 96  # Atoms. Up to here, a structure serves as its own outline.
+_MODES, _COMPONENTS = 16, 60
 _MARGIN = 1e-5  # Covers the rounding of a single-precision product.
 
 
@@ -26,7 +25,7 @@ _MARGIN = 1e-5  # Covers the rounding of a single-precision product.
 class Bounds:
     sketcher: "Sketcher"
     sketches: Floats
-    """(n, 48) float32: the vector, then 1 and its squared length, as `as_columns` needs them."""
+    """(n, 64) float32: the vector, then 1 and its squared length, as `as_columns` needs them."""
     outlines: Coordinates
     """(n, 3, modes), scaled so that their RMSDs are the bounds."""
 
@@ -47,12 +46,11 @@ class Sketcher:
     def __call__(self, structures: Centred, activity: str | None = None) -> Bounds:
         n, atoms, modes = len(structures), structures.atoms, self.modes.shape[1]
         sketches = np.empty((n, self.components.shape[1] + 4), np.float32)
-        outlines = structures.xyz if atoms <= _SHORT else np.empty((n, 3, modes), np.float32)
+        outlines = np.empty((n, 3, modes), np.float32)
 
         def fill(at: slice) -> None:
             main, beyond_modes = self._outlines(structures[at])
-            if atoms > _SHORT:
-                outlines[at] = main * np.sqrt(modes / atoms)
+            outlines[at] = main * np.sqrt(modes / atoms)
             inside, beyond_components = _project(self._roots(main) - self.mean, self.components)
             vectors = np.column_stack([inside, np.sqrt(beyond_components), np.sqrt(beyond_modes)])
             vectors /= np.sqrt(atoms)
