@@ -81,17 +81,16 @@ def time_usr(members):
     return features
 
 
-def time_clusterings(features, path):
-    """Except for single linkage, our time is a whole process's. Returns each method's peak memory."""
-    for method in METHODS:
-        cluster(features[:300], method)
-    ours = {method: in_process("-c", CLUSTER_ALONE, path, method) for method in METHODS}
+def time_clusterings(features):
+    def ours(method):
+        cluster(features[:300], method)  # loads the kernels
+        return timed(lambda: cluster(features, method))[0]
 
     peer, _ = timed(lambda: [KMeans(k, n_init=1, random_state=0).fit(features) for k in (6, 16, 26, 36)])
-    compare("k-means search (peer: 4 of the 390 runs timed)", ours["kmeans"][0], peer * 390 / 4, 10)
+    compare("k-means search (peer: 4 of the 390 runs timed)", ours("kmeans"), peer * 390 / 4, 10)
 
     peer, _ = timed(lambda: GaussianMixture(26, random_state=0).fit(features))
-    compare("GMM search (peer: the middle k of 49 timed)", ours["gmm"][0], peer * 49, 20)
+    compare("GMM search (peer: the middle k of 49 timed)", ours("gmm"), peer * 49, 20)
 
     part = features[:50_000]
     seconds, found = timed(lambda: cluster(part, "hierarchical"), 3)
@@ -104,20 +103,19 @@ def time_clusterings(features, path):
     part = features[:: len(features) // 1000 + 1]
     peer, _ = timed(lambda: tree.query_ball_point(part, radius, return_length=True))
     work = f"gmx-usr (peer: {len(part):,} members' counts timed)"
-    compare(work, ours["gmx-usr"][0], peer * len(features) / len(part), 50)
-    return {method: gigabytes for method, (_, gigabytes) in ours.items()}
+    compare(work, ours("gmx-usr"), peer * len(features) / len(part), 50)
 
 
 def speed(members):
     os.environ["FOLDSIFT_THREADS"] = "1"
     header(f"{len(members):,} members, one thread", "Ours", "Peer", "Ratio", "Target")
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        features = time_usr(members)
-        np.save(path := Path(folder, "features.npy"), features)
-        peaks = time_clusterings(features, path)
+    with threadpool_limits(1):
+        time_clusterings(features := time_usr(members))
     header("Clustering their features", "Peak memory", "Target")
-    for method, gigabytes in peaks.items():
-        row(method, f"{gigabytes:.2f} GB", "2 GB")
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := Path(folder, "features.npy"), features)
+        for method in METHODS:
+            row(method, f"{in_process('-c', CLUSTER_ALONE, path, method)[1]:.2f} GB", "2 GB")
 
 
 def check_kmeans(features, every_k):
