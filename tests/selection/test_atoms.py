@@ -83,22 +83,21 @@ def test_the_labels_of_identical_chains_do_not_matter(copies):
     shuffled = np.array([rng.permutation(m.reshape(copies, 6, 3)).reshape(-1, 3) for m in members])
     ensemble = complex_of(moved(rng, shuffled), ["ALA"] * copies, ["CA"])
     assert matrix(compared(ensemble)) == pytest.approx(kabsch(members, members), abs=1e-3)
-    lrmsd, _ = native_rmsd(ensemble, native[0], np.arange(6 * copies))
+    lrmsd = native_rmsd(ensemble, native[0], np.arange(6 * copies))
     assert lrmsd == pytest.approx(kabsch(members, native)[:, 0], abs=1e-3)
 
 
 def test_chains_swap_although_the_native_lacks_different_residues_in_each():
     dimer, present = walks(np.random.default_rng(0), 1, 12)[0], np.array([0, 1, 2, 3, 4, 8, 9, 10, 11])
     ensemble = complex_of(np.array([dimer, np.roll(dimer, 6, axis=0)]), ["ALA", "ALA"], ["CA"])
-    assert native_rmsd(ensemble, dimer[present], present)[0] == pytest.approx([0, 0], abs=1e-3)
-    assert native_rmsd(ensemble, dimer[present], present, swap=False)[0][1] > 1
+    assert native_rmsd(ensemble, dimer[present], present) == pytest.approx([0, 0], abs=1e-3)
+    assert native_rmsd(ensemble, dimer[present], present, swap=False)[1] > 1
 
 
 def test_the_native_is_compared_over_residues_both_matched_and_chosen():
     coordinates = walks(np.random.default_rng(0), 4, 60)
     ensemble, native = complex_of(coordinates, ["ALA", "SER"]), coordinates[0, :8]
-    lrmsd, count = native_rmsd(ensemble, native, np.arange(2, 10), chains="B")
-    assert count == 4
+    lrmsd = native_rmsd(ensemble, native, np.arange(2, 10), chains="B")
     assert lrmsd == pytest.approx(kabsch(ensemble.ca[:, 6:10], native[None, 4:])[:, 0], abs=1e-3)
     with pytest.raises(InputError, match="none of the chosen residues"):
         native_rmsd(ensemble, native[:3], np.arange(3), chains="B")

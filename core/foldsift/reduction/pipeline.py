@@ -56,9 +56,7 @@ class Scoring:
         else:
             source = given if isinstance(given, Source) else local_sources([given])[0]
             native = read_native(source, ensemble)
-        lrmsd, _ = native_rmsd(
-            ensemble, native.ca, native.residues, params.chains, params.residues, params.swap
-        )
+        lrmsd = native_rmsd(ensemble, native.ca, native.residues, params.chains, params.residues, params.swap)
         return cls(lrmsd, native, source)
 
 

@@ -13,7 +13,7 @@ from foldsift.geometry.chains import all_orders, swappable
 from foldsift.geometry.shapes import Shapes
 from foldsift.threads import each
 
-_BYTES_BESIDE = 400  # For each member: its sketch, rank, representative and distance.
+_BYTES_BESIDE = 650  # For each member: its sketch, outline, rank, representative and distance.
 _NAMES = {"ca": ("CA",), "backbone": ("N", "CA", "C", "O"), "heavy": None}
 _RANGE = re.compile(r"(?:(\w+):)?(-?\d+)(?:-(-?\d+))?")
 
@@ -46,8 +46,8 @@ def native_rmsd(
     chains: str | None = None,
     residues: str | None = None,
     swap: bool = True,
-) -> tuple[Floats, int]:
-    """Each member's CA lRMSD to the native, and the number of residues compared: matched and chosen."""
+) -> Floats:
+    """Each member's CA lRMSD to the native, over the residues that are both matched and chosen."""
     ca, matched = ensemble.atoms.ca, ensemble.atoms.ca[native_residues]
     within = _within(ensemble.atoms, chains, residues)
     if not within[matched].any():
@@ -64,7 +64,7 @@ def native_rmsd(
             np.minimum.at(lrmsd, piece.members, shapes.paired(np.arange(1, len(shapes)), 0))
 
     each(measure, list(ensemble.pieces()), "Comparing with the native")
-    return lrmsd, len(chosen)
+    return lrmsd
 
 
 def _named(atoms: Atoms, kind: str) -> Mask:
