@@ -36,3 +36,8 @@ class Parameters(BaseModel):
                 for fault in error.errors()
             )
             raise InputError("; ".join(faults)) from None
+
+    @classmethod
+    def part_of(cls, larger: "Parameters") -> Self:
+        """This model's fields, taken from one that has them all."""
+        return cls(**larger.model_dump(include=set(cls.model_fields)))

@@ -134,9 +134,7 @@ class ReduceParameters(SelectionOptions):
     @property
     def clustering(self) -> ClusterParameters | None:
         """The clustering that the method starts from, if any."""
-        if self.method not in CLUSTER_METHODS:
-            return None
-        return ClusterParameters(**self.model_dump(include=set(ClusterParameters.model_fields)))
+        return ClusterParameters.part_of(self) if self.method in CLUSTER_METHODS else None
 
 
 def _listed(value: Any) -> Any:

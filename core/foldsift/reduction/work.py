@@ -17,14 +17,16 @@ from foldsift.geometry.shapes import Shapes
 from foldsift.reduction.parameters import GROMOS_RADIUS, AtomChoice, ClusterParameters
 from foldsift.selection.atoms import compared
 from foldsift.threads import each
-from foldsift.version import __version__
 
 Arrays = dict[str, Any]
 
+_LAYOUT = "0.1.0"
+"""The release that laid out these files. It outlasts later ones, so that `select` finds stored clusters."""
+
 
 def work_file(step: str, *settings: Any) -> str:
-    """The name under which a step's result is stored. Another version of foldsift does the step again."""
-    digest = hashlib.sha256(json.dumps([__version__, *settings]).encode()).hexdigest()
+    """The name under which a step's result is stored."""
+    digest = hashlib.sha256(json.dumps([_LAYOUT, *settings]).encode()).hexdigest()
     return f"work/{step}-{digest[:16]}.npz"
 
 

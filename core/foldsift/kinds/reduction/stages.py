@@ -66,7 +66,7 @@ def _write_features(job: Job[FeaturizeJob], out: Path) -> None:
 
 def _cluster(job: Job[ClusterJob], out: Path) -> None:
     work = Work(rescore(job, out), job.files, out)
-    params = ClusterParameters(**job.params.model_dump(include=set(ClusterParameters.model_fields)))
+    params = ClusterParameters.part_of(job.params)
     with naming(work.ensemble):
         found = work.clustering(params)
     write_table(out / "clusters.csv", member_columns(work.ensemble) | {"cluster": found.labels})
