@@ -53,7 +53,7 @@ def frames(n, residues):
     rest, rng = _experimental(residues), np.random.default_rng(0)
     bonds = rest[:, None] - rest
     squares = np.vecdot(bonds, bonds) + 1e-9
-    hessian = -np.einsum("ijx,ijy,ij->ixjy", bonds, bonds, np.exp(-squares / 64) / squares)
+    hessian = -np.einsum("ijx,ijy,ij->ixjy", bonds, bonds, squares**-3)
     hessian[np.arange(residues), :, np.arange(residues)] -= hessian.sum(axis=2)
     stiffness, modes = (a[..., 6:306] for a in np.linalg.eigh(hessian.reshape(3 * residues, -1)))
     memory, variance = (
