@@ -17,7 +17,8 @@ import psutil
 from fastapi import FastAPI
 
 import foldsift
-from benchmarks.harness import DATA, ROOT, header, in_process, multiplied, row, timed
+from benchmarks.ensembles import decoys
+from benchmarks.harness import ROOT, header, in_process, row, timed
 from tests.stack.backends import Backends, listening
 from tests.stack.processes import Process, alive, free_ports, until
 from tests.stack.servers import DRILLS, FOLDSIFT, Embedded, Full
@@ -110,20 +111,35 @@ def rest_run(site, name, small, large, local):
     row(work, f"{ours:.1f} s", f"{local:.1f} s", f"{ours / local:.2f}×", "within 1.25×")
 
 
+def small_run(site, name, small):
+    """The best of five, with warm kernels on both sides."""
+    out = site.folder / "small"
+    with foldsift.Client(site.url, site.token) as client:
+        ours, library = (
+            min(timed(call)[0] for _ in range(5))
+            for call in (
+                lambda: client.reduce(small, keep=50).download(out, force=True),
+                lambda: foldsift.reduce(foldsift.read(small), keep=50).write(out, force=True),
+            )
+        )
+    work = f"Upload {small.stem} members, reduce and download, against the library, {name}"
+    row(work, f"{ours:.2f} s", f"{library:.2f} s", f"{ours / library:.2f}×", "")
+
+
 def main(members=250_000):
-    real = np.load(DATA / "ensembles" / "rosetta_1py6_membrane" / "ca.npz")
     header("work", "ours", "peer", "ratio", "target")
     with TemporaryDirectory() as scratch:
         small, large = paths = [Path(scratch, f"{n:,}.npz") for n in (2000, int(members))]
         for path, n in zip(paths, (2000, int(members)), strict=True):
-            ca, scores = multiplied(real["ca"], real["energy"], n)
-            np.savez(path, ca=ca, scores=scores)
+            made = decoys(n)
+            np.savez(path, ca=made.ca, scores=made.scores)
         local_run(small)
         local = local_run(large)
 
         def measure(site, name):
             upload(site, name)
             rest_run(site, name, small, large, local)
+            small_run(site, name, small)
             polling(site, name)
             cancelling(site, name)
 

@@ -14,7 +14,7 @@ from foldsift_service import users
 from foldsift_service.errors import Unauthorized
 from foldsift_service.service import Service
 from foldsift_service.settings import Settings
-from foldsift_service.tables import Job, User
+from foldsift_service.tables import UNFINISHED, Job, User
 
 TICKET = "ticket"
 
@@ -35,19 +35,27 @@ Question = tuple[Credential, str | None]
 
 
 class Server(Service):
-    """The service, with the one read that every request makes."""
+    """The service, with the reads that many requests make at once."""
 
     stopping = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._batched = Batched(self._load)
+        self._seen, self._states = Batched(self._load), Batched(self._load_states)
 
     async def look_up(self, credential: Credential, job_id: str | None = None) -> Seen:
         """Who is asking, and for a poll, the job: in one trip to the database that others share."""
-        if credential.secret and (seen := await self._batched.get((credential, job_id))):
+        if credential.secret and (seen := await self._seen.get((credential, job_id))):
             return seen
         raise Unauthorized("Send a valid token, as `Authorization: Bearer TOKEN`.")
+
+    async def is_unfinished(self, job_id: str) -> bool:
+        """Cheaper than a look at the job, whose inputs may be thousands."""
+        return await self._states.get(job_id) in UNFINISHED
+
+    def _load_states(self, ids: Collection[str]) -> dict[str, str]:
+        with self.database.session() as db:
+            return dict(db.execute(select(Job.id, Job.state).where(Job.id.in_(ids))).tuples().all())
 
     def _load(self, questions: Collection[Question]) -> dict[Question, Seen]:
         with self.database.session() as db:

@@ -28,7 +28,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.TooLarge: 413,
     InputError: 422,
     errors.TooMany: 429,
-    errors.DiskFull: 507,
+    errors.StorageFull: 507,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
@@ -45,8 +45,8 @@ def install(app: FastAPI) -> None:
 
 
 async def _respond(request: Request, error: Exception) -> Response:
-    if errors.is_disk_full(error):
-        error = errors.DiskFull()
+    if errors.is_storage_full(error):
+        error = errors.StorageFull()
     if isinstance(error, FoldsiftError):
         return problem(
             next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400), str(error)

@@ -116,7 +116,7 @@ class FileView(View):
 
 class LinkRequest(Body):
     path: Label = Field(
-        description="A job's file or an ensemble's download, not percent-encoded.",
+        description="A job's file or archive, or an ensemble's download, not percent-encoded.",
         examples=["/v1/jobs/job_0123456789abcdef/files/report.html"],
     )
 

@@ -71,7 +71,7 @@ def _copy(source: Service, target: Service) -> tuple[int, set[str]]:
 def _copy_object(stored: Stored, source: Objects, target: Objects) -> None:
     """Streams it, as a hard link would not be a second copy."""
     try:
-        copied = asyncio.run(_stream(stored.key, source, target))
+        copied = asyncio.run(_stream(stored, source, target))
     except FileNotFoundError:
         raise FoldsiftError(
             f"{stored.key} is missing. If a job was deleted meanwhile, run this again."
@@ -82,8 +82,8 @@ def _copy_object(stored: Stored, source: Objects, target: Objects) -> None:
         raise FoldsiftError(f"{stored.key} is damaged: it does not match its checksum.")
 
 
-async def _stream(key: str, source: Objects, target: Objects) -> Stored:
-    return await target.receive(key, await source.stream(key))
+async def _stream(stored: Stored, source: Objects, target: Objects) -> Stored:
+    return await target.receive(stored.key, await source.stream(stored.key), stored.size)
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:

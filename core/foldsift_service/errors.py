@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from obstore.exceptions import GenericError
+from obstore.exceptions import BaseError, GenericError
 from sqlalchemy import exc
 
 from foldsift.errors import FoldsiftError
@@ -37,19 +37,27 @@ class TooMany(FoldsiftError):
     """Past the user's quota of unfinished jobs."""
 
 
-class DiskFull(FoldsiftError):
-    def __init__(self, message: str = "The server's disk is full. Delete old jobs, then try again.") -> None:
-        super().__init__(message)
+class StorageFull(FoldsiftError):
+    def __init__(self, cause: str = "a disk is full, or past its quota") -> None:
+        super().__init__(f"The server's storage is full: {cause}. Delete old jobs, then try again.")
 
 
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError, GenericError)
 """What a database or an object store raises while it is down."""
 
+_SIGNS_OF_FULLNESS = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "database or disk is full",
+    "507 Insufficient Storage",
+    "<Code>QuotaExceeded</Code>",
+)
 
-def is_disk_full(error: BaseException) -> bool:
+
+def is_storage_full(error: BaseException) -> bool:
     """SQLite, PostgreSQL and obstore pass the cause on only as text."""
-    signs = ("No space left on device", "Disk quota exceeded", "database or disk is full")
-    return isinstance(error, (OSError, *OUTAGES)) and any(sign in str(error) for sign in signs)
+    known = isinstance(error, (OSError, BaseError, *OUTAGES))
+    return known and any(sign in str(error) for sign in _SIGNS_OF_FULLNESS)
 
 
 def patiently(action: Callable[[], T], seconds: float) -> T:
@@ -59,7 +67,7 @@ def patiently(action: Callable[[], T], seconds: float) -> T:
         try:
             return action()
         except OUTAGES as error:
-            if time.monotonic() > deadline or is_disk_full(error):
+            if time.monotonic() > deadline or is_storage_full(error):
                 raise
             logging.getLogger(__name__).warning("Waiting out an outage: %s", first_line(error))
             time.sleep(pause := min(2 * pause, 2))

@@ -12,9 +12,9 @@ from foldsift_service.tables import OWN, File, Job
 Files = dict[str, Stored]
 
 
-def of(db: Session, job_id: str, place: int = OWN) -> Files:
+def of(db: Session, job_id: str, place: int = OWN, *conditions: ColumnElement[bool]) -> Files:
     columns = File.name, File.key, File.size, File.sha256
-    rows = db.execute(select(*columns).filter_by(job_id=job_id, place=place))
+    rows = db.execute(select(*columns).filter_by(job_id=job_id, place=place).where(*conditions))
     return {name: Stored(key, size, sha256) for name, key, size, sha256 in sorted(rows)}
 
 

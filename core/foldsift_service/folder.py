@@ -6,7 +6,7 @@ from pathlib import Path
 
 from obstore.store import LocalStore
 
-from foldsift_service.errors import DiskFull
+from foldsift_service.errors import StorageFull
 from foldsift_service.objects import FORMAT, Objects, Stored, link, sync_path
 from foldsift_service.settings import Settings
 
@@ -24,7 +24,7 @@ class Folder(Objects):
     def require_room(self, size: int) -> None:
         # The reserve keeps the database writable, so that users can still delete their work.
         if size > shutil.disk_usage(self.root).free - self._reserve:
-            raise DiskFull
+            raise StorageFull
 
     def sync(self, key: str) -> None:
         sync_path(self.root / key)

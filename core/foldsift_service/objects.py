@@ -46,8 +46,8 @@ class Objects:
         self._put(key, path)
         return Stored(key, path.stat().st_size, digest.hexdigest())
 
-    async def receive(self, key: str, chunks: AsyncIterable[bytes]) -> Stored:
-        """Streams chunks into the store, holding only a few."""
+    async def receive(self, key: str, chunks: AsyncIterable[bytes], declared: int) -> Stored:
+        """Streams chunks into the store, holding only a few. `declared` is their size, or 0 if unknown."""
         digest, size = hashlib.sha256(), 0
 
         async def counted() -> AsyncIterator[bytes]:
@@ -57,7 +57,9 @@ class Objects:
                 size += len(chunk)
                 yield chunk
 
-        await self.store.put_async(key, counted(), chunk_size=_PART, max_concurrency=2)
+        # A stream takes S3 three requests, however short it is.
+        content = b"".join([chunk async for chunk in counted()]) if 0 < declared <= CHUNK else counted()
+        await self.store.put_async(key, content, chunk_size=_PART, max_concurrency=2)
         return Stored(key, size, digest.hexdigest())
 
     async def stream(self, key: str, start: int = 0) -> AsyncIterable[Any]:
@@ -77,7 +79,7 @@ class Objects:
         self.store.list_with_delimiter("ping")
 
     def require_room(self, size: int) -> None:
-        """Raises `DiskFull` where the store can tell that `size` more bytes would not fit."""
+        """Raises `StorageFull` where the store can tell that `size` more bytes would not fit."""
 
     def sync(self, key: str) -> None:
         """Returns once the object would survive a power cut."""

@@ -11,6 +11,9 @@ import numpy as np
 import pytest
 
 import foldsift
+from foldsift.kinds.catalog import KINDS
+from foldsift.kinds.local import run
+from foldsift.sources import local_sources
 from tests.stack.servers import FOLDSIFT, environment
 from tests.stack.structures import write_decoys
 
@@ -69,6 +72,39 @@ def test_a_folder_and_an_ensemble_in_memory_give_the_librarys_result(client, giv
     for name, structures in ("folder", tmp_path / "models"), ("read", ensemble), ("arrays", in_memory):
         assert kept(client.reduce(structures, keep=np.int64(4)).download(tmp_path / name)) == expected
     assert [row["name"] for row in rows(tmp_path / "folder")] == ensemble.names.tolist()
+
+
+def test_a_local_result_brings_its_clusters_to_the_server(client, given, tmp_path):
+    def here(kind, inputs, out, **params):
+        sources = {slot: local_sources([path]) for slot, path in inputs.items()}
+        run(KINDS[kind], KINDS[kind].params.checked(**params), sources, out)
+
+    clusters = tmp_path / "clusters"
+    here("cluster", {"structures": tmp_path / "models", "scores": given[1]["scores"]}, clusters, k=3)
+    here("select", {"structures": clusters}, tmp_path / "here", keep=6)
+    job = client.select(clusters, keep=6)
+    assert job.summary["clustering"]["k"] == 3
+    local, remote = contents(tmp_path / "here"), contents(job.download(tmp_path / "there"))
+    assert all(local[name] == remote[name] for name in ("members.csv", "reduced.pdb"))
+
+
+def test_a_folders_hidden_folders_stay_here_and_a_broken_link_is_reported(client, given, tmp_path):
+    (tmp_path / "models" / ".git").mkdir()
+    (tmp_path / "models" / ".git" / "config").write_text("private")
+    (tmp_path / "models" / "moved.pdb").symlink_to("nowhere")
+    job = client.submit("drill", inputs={"data": tmp_path / "models"})
+    with tarfile.open(job.download(tmp_path / "out") / "kept") as archive:
+        assert len(archive.getnames()) == 41
+    assert "models/moved.pdb" in str(client.read(tmp_path / "models").summary)
+
+
+def test_many_files_go_up_side_by_side_and_keep_their_order(me, client, tmp_path):
+    write_decoys(tmp_path, 52)
+    models = sorted((tmp_path / "models").iterdir(), reverse=True)
+    out = client.read(models).download(tmp_path / "out")
+    assert [row["source"] for row in rows(out)] == [model.name for model in models]
+    assert (out / "ensemble" / "inputs" / "51").read_bytes() == models[51].read_bytes()
+    assert [upload for upload in me.ok("GET", "/v1/uploads")["items"] if upload["owner"] == me.name] == []
 
 
 def test_another_selection_reuses_the_stored_ensemble_and_clusters(site, me, client, given, tmp_path):

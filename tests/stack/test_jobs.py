@@ -1,6 +1,8 @@
 """The life of a job, through plain HTTP."""
 
 import hashlib
+import io
+import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,6 +31,9 @@ def test_a_job_goes_from_upload_to_download(me, shards):
     assert summary["files"] == ["result.txt"], "a stage's scratch files end with it"
     names = [file["name"] for file in me.ok("GET", f"/v1/jobs/{id}/files")["items"]]
     assert names == ["extra/padding.bin", "kept", "report.html", "result.txt", "summary.json"]
+    rest = me.get(f"/v1/jobs/{id}/archive", params={"after": names[0]}).content
+    with tarfile.open(fileobj=io.BytesIO(rest)) as archive:
+        assert (archive.getnames(), archive.extractfile("kept").read()) == (names[1:], b"abc")
 
 
 def test_a_small_job_is_one_task_and_a_large_one_fans_out(site, me):

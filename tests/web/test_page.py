@@ -1,5 +1,6 @@
 import csv
 import re
+import tarfile
 
 import numpy as np
 import pytest
@@ -89,6 +90,10 @@ def test_a_folder_is_read_as_the_command_line_reads_it(page, tmp_path):
     (folder := tmp_path / "models").mkdir()
     for number, ca in enumerate(folds(12)[0]):
         write_pdb(folder / f"m{number}.pdb", ca[None])
+    write_pdb(folder / "native.pdb", ca[None])
+    write_pdb(folder / f"m99{'é' * 70}.pdb", ca[None])
+    (folder / ".git").mkdir()
+    (folder / ".git" / "config").write_text("private")
     (folder / "notes.txt").write_text("Made on Tuesday.")
     (folder / ".DS_Store").write_bytes(b"\0\0\0\1Bud1")
     page.locator("input[webkitdirectory]").set_input_files(folder)
@@ -98,6 +103,10 @@ def test_a_folder_is_read_as_the_command_line_reads_it(page, tmp_path):
     expect(page.frame_locator("iframe").locator("footer")).to_contain_text("notes.txt")
     with saved(page, "Download members.csv", tmp_path).open() as file:
         assert [row["name"] for row in csv.DictReader(file)] == foldsift.read(folder).names.tolist()
+    page.get_by_text(re.compile(r"All \d+ files")).click()
+    with tarfile.open(saved(page, "Download all as tar", tmp_path)) as archive:
+        assert "members.csv" in archive.getnames()
+        assert b".git" not in archive.extractfile("summary.json").read()
 
 
 def test_errors_stand_beside_their_field_and_files_go_up_once(page, made, errors):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from foldsift.errors import Cancelled, FoldsiftError, InputError
 from foldsift_service import logs, tasks
-from foldsift_service.errors import OUTAGES, DiskFull, is_disk_full, patiently
+from foldsift_service.errors import OUTAGES, StorageFull, is_storage_full, patiently
 from foldsift_service.service import Change, Service
 from foldsift_service.tables import Job, Task
 from foldsift_service.tasks import Attempt, Outcome
@@ -45,8 +45,8 @@ def carry_out(service: Service, desk: Desk, task: Task, job: Job) -> None:
 def _settle(change: Change, attempt: Attempt, outcome: Outcome, error: Exception) -> None:
     """Only the messages of foldsift's own errors reach the user."""
     tasks.let_go(change, outcome)
-    if is_disk_full(error):
-        error = DiskFull()
+    if is_storage_full(error):
+        error = StorageFull()
     if isinstance(error, Cancelled):
         tasks.release(change, attempt.current)
     elif isinstance(error, FoldsiftError):

@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 
 from foldsift import progress, threads
 from foldsift.errors import Cancelled
+from foldsift.formats import MANIFEST
 from foldsift.kinds import kind as kinds
-from foldsift.kinds.kind import LRMSD, MANIFEST, SCRATCH, Shard, Stage
+from foldsift.kinds.kind import LRMSD, SCRATCH, Shard, Stage
 from foldsift.summary import SUMMARY
 from foldsift_service import files, tasks, users
 from foldsift_service.errors import OUTAGES, patiently
@@ -24,6 +25,7 @@ from foldsift_service.tasks import Outcome
 from foldsift_service.workspace import Workspace
 from foldsift_workers.deposit import Deposit
 from foldsift_workers.desk import Desk, Pin
+from foldsift_workers.unpacking import unpack_stored
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -64,6 +66,9 @@ class Steps:
         """Runs stages until one has several shards, which are returned, or the job is done."""
         if self._task.step == Step.MERGE:
             self._merge(self._stages[self._stage], deposit)
+        elif MANIFEST not in self._space:
+            self._write(unpack_stored)
+            deposit.begin(self._space.entries)
         while self._stage < len(self._stages):
             stage = self._stages[self._stage]
             if not stage.needed(self._job):

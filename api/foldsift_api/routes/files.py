@@ -2,13 +2,16 @@
 
 import mimetypes
 import re
+import tarfile
 import time
 from collections.abc import AsyncIterator
 from pathlib import PurePosixPath
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from sqlalchemy import ColumnElement
 from starlette.concurrency import run_in_threadpool
 
 from foldsift.errors import InputError
@@ -16,12 +19,13 @@ from foldsift_api.context import TICKET, Caller, Served
 from foldsift_api.views import FileView, Link, LinkRequest, Page
 from foldsift_service import access, files, users
 from foldsift_service.errors import Conflict, NotFound
+from foldsift_service.objects import begun
 from foldsift_service.service import Service
-from foldsift_service.tables import Job, State, User
+from foldsift_service.tables import OWN, File, Job, State, User
 
 router = APIRouter(prefix="/v1", tags=["files"])
 _SHOWN_INLINE = (".html", ".json", ".png", ".svg")
-_DOWNLOAD = re.compile(r"/v1/jobs/(?P<job>\w+)/files/.+|/v1/ensembles/(?P<ensemble>\w+)/download")
+_DOWNLOAD = re.compile(r"/v1/jobs/(?P<job>\w+)/(files/.+|archive)|/v1/ensembles/(?P<ensemble>\w+)/download")
 
 
 @router.get("/jobs/{id}/files")
@@ -31,10 +35,35 @@ def list_files(id: str, server: Served, user: Caller) -> Page[FileView]:
     return Page(items=[FileView(name=name, size=file.size, sha256=file.sha256) for name, file in found])
 
 
+@router.get("/jobs/{id}/archive", response_class=StreamingResponse)
+def get_archive(
+    id: str,
+    server: Served,
+    user: Caller,
+    after: Annotated[str, Query(description="To resume: the name of the last file that arrived whole.")] = "",
+) -> Response:
+    """All of its files as one tar archive, in the order of their names."""
+    found = {name: stored for name, stored in _published(server, id, user).items() if name > after}
+
+    async def content() -> AsyncIterator[bytes | memoryview]:
+        for name, stored in found.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = stored.size, begun(stored.key)
+            yield entry.tobuf()
+            async for chunk in await server.objects.stream(stored.key):
+                yield memoryview(chunk)
+            yield bytes(-stored.size % tarfile.BLOCKSIZE)
+        yield bytes(2 * tarfile.BLOCKSIZE)
+
+    headers = {"Content-Disposition": f"attachment; filename={id}.tar"}
+    return StreamingResponse(content(), headers=headers, media_type="application/x-tar")
+
+
 @router.get("/jobs/{id}/files/{name:path}", response_class=StreamingResponse)
 async def get_file(id: str, name: str, request: Request, server: Served, user: Caller) -> Response:
     """`Range: bytes=START-` resumes a download."""
-    if (stored := (await run_in_threadpool(_published, server, id, user)).get(name)) is None:
+    found = await run_in_threadpool(_published, server, id, user, File.name == name)
+    if (stored := found.get(name)) is None:
         raise NotFound(f"{id} has no file {name!r}. /v1/jobs/{id}/files lists its files.")
     path = PurePosixPath(name)
     shown = path.suffix in _SHOWN_INLINE
@@ -61,7 +90,9 @@ async def get_file(id: str, name: str, request: Request, server: Served, user: C
 def make_link(body: LinkRequest, server: Served, user: Caller) -> Link:
     """A URL that opens one download for ten minutes, to anyone who has it."""
     if not (target := _DOWNLOAD.fullmatch(body.path)):
-        raise InputError("path: give /v1/jobs/ID/files/NAME or /v1/ensembles/ID/download.")
+        raise InputError(
+            "path: give /v1/jobs/ID/files/NAME, /v1/jobs/ID/archive or /v1/ensembles/ID/download."
+        )
     with server.change() as change:
         if target["job"]:
             access.find(change.db, Job, target["job"], user)
@@ -71,10 +102,10 @@ def make_link(body: LinkRequest, server: Served, user: Caller) -> Link:
     return Link.model_validate({"url": url, "expires": time.time() + users.LINK_SECONDS})
 
 
-def _published(service: Service, id: str, user: User) -> files.Files:
+def _published(service: Service, id: str, user: User, *conditions: ColumnElement[bool]) -> files.Files:
     with service.database.session() as db:
         job = access.find(db, Job, id, user)
         if job.state != State.SUCCEEDED:
             raise Conflict(f"{id} is {job.state}. Only a job that has succeeded has files.")
-        kind = service.kind(job.kind)
-        return {name: stored for name, stored in files.of(db, id).items() if kind.publishes(name)}
+        kind, held = service.kind(job.kind), files.of(db, id, OWN, *conditions)
+    return {name: stored for name, stored in held.items() if kind.publishes(name)}

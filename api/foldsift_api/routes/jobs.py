@@ -94,15 +94,17 @@ async def get_job(
 ) -> Response:
     server: Server = request.app.state.server
     deadline = time.monotonic() + wait
-    while True:
-        user, row, view = await server.look_up(credential, id)
-        job = access.seen_by(user, row, id)
-        ended = job.state not in UNFINISHED
-        if ended or time.monotonic() >= deadline or server.stopping or await request.is_disconnected():
-            return Response(view, media_type="application/json")
-        # A young job may be a quick one. All waiters wake on the same ticks, and so share a query.
-        tick = 0.05 if time.time() - job.created < 3 else 0.25
-        await asyncio.sleep(tick - time.monotonic() % tick)
+    user, row, view = await server.look_up(credential, id)
+    job = access.seen_by(user, row, id)
+    if wait and job.state in UNFINISHED:
+        while time.monotonic() < deadline and not server.stopping and not await request.is_disconnected():
+            # A young job may be a quick one. All waiters wake on the same ticks, and so share a query.
+            tick = 0.025 if time.time() - job.created < 3 else 0.25
+            await asyncio.sleep(tick - time.monotonic() % tick)
+            if not await server.is_unfinished(id):
+                break
+        return await get_job(id, request, credential)
+    return Response(view, media_type="application/json")
 
 
 @router.patch("/{id}")

@@ -53,7 +53,7 @@ async def upload(
     declared = int(request.headers.get("content-length", 0))
     admit(declared, declared)
     id = new_id("upl")
-    stored = await server.objects.receive(new_key(id), admitted())
+    stored = await server.objects.receive(new_key(id), admitted(), declared)
     row = Upload(id=id, owner=user.name, shared=shared, filename=filename, **stored._asdict())
     await run_in_threadpool(_record, server, user, row)
     response.headers["Location"] = f"{router.prefix}/{id}"

@@ -38,6 +38,7 @@ class Connection:
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(300, connect=10),
+            verify=url.startswith("https:"),  # plain HTTP need not wait for the certificates to load
             trust_env=not local,  # a cluster's proxy cannot reach loopback, and has no need of the token
         )
         self._patience, self._answered = patience, False
@@ -73,16 +74,16 @@ class Connection:
 
     def repeated(self, request: Callable[[], T]) -> T:
         """A server that has never answered is more likely a wrong address, so that gets little patience."""
-        start, pause = time.monotonic(), 0.1
+        failing_since, pause = None, 0.1
         while True:
             try:
                 return request()
             except (httpx.TransportError, ServerError) as error:
                 if isinstance(error, ServerError) and error.status not in _PASSING:
                     raise
-                if time.monotonic() - start > (
-                    self._patience if self._answered else _SECONDS_TO_FIRST_ANSWER
-                ):
+                failing_since = failing_since or time.monotonic()
+                patience = self._patience if self._answered else _SECONDS_TO_FIRST_ANSWER
+                if time.monotonic() - failing_since >= patience:
                     raise ServerError(f"Cannot reach {self.http.base_url}: {error}") from None
                 time.sleep(pause := min(2 * pause, 2))
 

@@ -2,9 +2,8 @@
 
 import os
 import time
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 from foldsift import progress
 from foldsift.client import transfers
@@ -65,11 +64,7 @@ class RemoteJob:
         return Path(out)
 
     def download_into(self, folder: Path) -> None:
-        for file in self.files():
-            if (name := PurePosixPath(file["name"])).is_absolute() or ".." in name.parts:
-                raise ServerError(f"The server named a file outside the output: {file['name']!r}.")
-            url = f"{self._path}/files/{quote(file['name'])}"
-            transfers.download(self._connection, url, folder / name, file["sha256"])
+        transfers.download_results(self._connection, f"{self._path}/archive", self.files(), folder)
 
     def cancel(self) -> Self:
         return self._ask("POST", "/cancel")

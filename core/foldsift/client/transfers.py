@@ -3,96 +3,126 @@
 import hashlib
 import os
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
 from foldsift import progress
 from foldsift.client.connection import Connection, ServerError
 from foldsift.errors import InputError
 from foldsift.sources import Source
+from foldsift.threads import each, limited_to
 
+T = TypeVar("T")
+R = TypeVar("R")
 _CHUNK = 2**20
+_MANY, _AT_ONCE = 50, 4
+
+
+def for_each(request: Callable[[T], R], items: Sequence[T], activity: str) -> list[R]:
+    """A few requests go in turn, and show their own progress. Many go side by side, and are counted."""
+    if len(items) < _MANY:
+        return list(map(request, items))
+    with limited_to(_AT_ONCE):
+        return each(request, items, activity)
 
 
 def upload(connection: Connection, source: Source, shared: bool = False) -> str:
     """A folder goes as a tar archive, which is made on the way."""
-    path = source.fetch()
-    if folder := path.is_dir():
-        entries = [
-            (_header(f"{path.name}/{file.relative_to(path).as_posix()}", file), file) for file in _files(path)
-        ]
-        size = sum(len(head) + _padded(file.stat().st_size) for head, file in entries) + 2 * tarfile.BLOCKSIZE
+    if (path := source.fetch()).is_dir():
+        name, (size, chunks) = f"{source.name}.tar", _packed(source)
     else:
-        size = path.stat().st_size
+        name, size, chunks = source.name, path.stat().st_size, partial(_read, path)
 
     def send() -> str:
-        chunks = _in_large_chunks(_tar(entries)) if folder else _read(path)
         return connection.once(
             "POST",
             "/v1/uploads",
-            params={
-                "filename": os.fsencode(source.name + ".tar" * folder).decode(errors="replace"),
-                "shared": shared,
-            },
+            params={"filename": os.fsencode(name).decode(errors="replace"), "shared": shared},
             headers={"Content-Length": str(size)},
-            content=_whole(_reported(chunks, f"Uploading {source.name}", size), size, source.name),
+            content=_reported(_whole(chunks(), size, source.name), f"Uploading {source.name}", size),
         )["id"]
 
     return connection.repeated(send)
 
 
-def download(connection: Connection, url: str, path: Path, sha256: str | None = None, **query: Any) -> None:
+def download(connection: Connection, url: str, path: Path, **query: Any) -> None:
     def receive() -> None:
-        digest = hashlib.sha256()
-        with (
-            connection.http.stream("GET", url, params=query, timeout=3600) as response,
-            path.open("wb") as file,
-        ):
-            size = int(connection.checked(response).headers.get("content-length", 0))
-            for chunk in _reported(response.iter_bytes(_CHUNK), "Downloading", size):
-                digest.update(chunk)
-                file.write(chunk)
-        if sha256 and digest.hexdigest() != sha256:
-            raise ServerError(f"{path.name} arrived damaged: it does not match its checksum.")
+        with _body(connection, url, query) as chunks, path.open("wb") as file:
+            file.writelines(chunks)
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     connection.repeated(receive)
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    """Links are followed, each folder once. A run's own scratch folder is left out."""
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        seen.add(Path(parent).resolve())
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".foldsift-") and Path(parent, name).resolve() not in seen
-        )
-        yield from (Path(parent, name) for name in sorted(names) if Path(parent, name).is_file())
+def download_results(connection: Connection, url: str, files: list[dict[str, Any]], folder: Path) -> None:
+    """A job's listed files, from its archive. After an outage it goes on from the last whole one."""
+    missing, query = {file["name"]: file for file in files}, {"after": ""}
+
+    def receive() -> None:
+        with _body(connection, url, query, sum(file["size"] for file in missing.values())) as chunks:
+            stream: Any = SimpleNamespace(read=lambda _: next(chunks, b""))
+            with tarfile.open(fileobj=stream, mode="r|") as archive:
+                for entry in archive:
+                    _save(archive.extractfile(entry), missing[entry.name], folder)
+                    query["after"] = missing.pop(entry.name)["name"]
+
+    try:
+        connection.repeated(receive)
+    except tarfile.ReadError as error:
+        raise ServerError(f"The results arrived damaged: {error}.") from None
+    if missing:
+        raise ServerError(f"The results arrived without {min(missing)}.")
 
 
-def _header(name: str, file: Path) -> bytes:
-    entry = tarfile.TarInfo(name)
-    entry.size = file.stat().st_size
-    return entry.tobuf()
+def _save(content: Any, file: dict[str, Any], folder: Path) -> None:
+    if (name := Path(file["name"])).is_absolute() or ".." in name.parts:
+        raise ServerError(f"The server named a file outside the output: {file['name']!r}.")
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256()
+    with (folder / name).open("wb") as copy:
+        while chunk := content.read(_CHUNK):
+            digest.update(chunk)
+            copy.write(chunk)
+    if digest.hexdigest() != file["sha256"]:
+        raise ServerError(f"{name} arrived damaged: it does not match its checksum.")
 
 
-def _padded(size: int) -> int:
-    return size + -size % tarfile.BLOCKSIZE
+@contextmanager
+def _body(
+    connection: Connection, url: str, query: dict[str, Any], size: int = 0
+) -> Iterator[Iterator[bytes]]:
+    with connection.http.stream("GET", url, params=query, timeout=3600) as response:
+        size = int(connection.checked(response).headers.get("content-length", size))
+        yield _reported(response.iter_bytes(), "Downloading", size)
 
 
-def _tar(entries: Iterable[tuple[bytes, Path]]) -> Iterator[bytes]:
-    for head, file in entries:
-        yield head
-        yield from _read(file)
-        yield bytes(-file.stat().st_size % tarfile.BLOCKSIZE)
-    yield bytes(2 * tarfile.BLOCKSIZE)
+def _packed(folder: Source) -> tuple[int, Callable[[], Iterator[bytes]]]:
+    """The size and chunks of an archive of the files that a local run would look at."""
+    from foldsift.formats.containers.files import entries
+
+    root, members = folder.fetch(), []
+    for entry in entries(folder):
+        member, path = tarfile.TarInfo(f"{root.name}/{entry.path}"), root / entry.path
+        member.size = entry.size if path.exists() else 0  # a broken link is reported, as an empty file
+        members.append((member.tobuf(), path, member.size, bytes(-member.size % tarfile.BLOCKSIZE)))
+    end = bytes(2 * tarfile.BLOCKSIZE)
+
+    def pieces() -> Iterator[bytes]:
+        for header, path, size, padding in members:
+            yield header
+            yield from _whole(_read(path) if size else (), size, path.name)
+            yield padding
+        yield end
+
+    total = sum(len(header) + size + len(padding) for header, _, size, padding in members) + len(end)
+    return total, lambda: _in_large_chunks(pieces())
 
 
 def _read(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         while chunk := file.read(_CHUNK):
             yield chunk
 
@@ -110,7 +140,7 @@ def _in_large_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
 def _reported(chunks: Iterable[bytes], activity: str, total: int) -> Iterator[bytes]:
     done = 0
     for chunk in chunks:
-        progress.report(activity, done := done + len(chunk), total)
+        progress.report(activity, min(done := done + len(chunk), total), total)
         yield chunk
 
 

@@ -18,9 +18,10 @@ from foldsift.client import transfers
 from foldsift.client.connection import Connection
 from foldsift.client.remote_job import RemoteJob
 from foldsift.errors import FoldsiftError, InputError
+from foldsift.generation.parameters import is_typed
 from foldsift.kinds.catalog import KINDS
-from foldsift.output import publishing
-from foldsift.sources import local_sources
+from foldsift.output import SCRATCH_PREFIX, publishing
+from foldsift.sources import Source, local_sources
 
 _ID = re.compile(r"(upl|job|ens)_[0-9a-f]{16}")
 
@@ -62,11 +63,10 @@ class Client:
         return self._verb("compare", structures, options)
 
     def generate(self, sequence: Any, **options: Any) -> RemoteJob:
-        """`sequence` is the residues' letters, or a FASTA file."""
-        letters = isinstance(sequence, str) and re.fullmatch(r"[A-Za-z\s]+", sequence)
-        if not letters or Path(sequence[:255]).exists():
-            return self._verb("generate", [sequence], options)
-        return self._verb("generate", [], options | {"sequence": sequence})
+        """`sequence` is text, bare or FASTA, or a FASTA file."""
+        if is_typed(sequence):
+            return self._verb("generate", [], options | {"sequence": sequence})
+        return self._verb("generate", [sequence], options)
 
     def family_cluster(self, *sequences: Any, **options: Any) -> RemoteJob:
         return self._verb("family-cluster", sequences, options)
@@ -143,7 +143,7 @@ class Client:
         """Downloads all members as one file. A trajectory comes zipped with its topology."""
         if (out := Path(out)).exists() and not force:
             raise InputError(f"{out} already exists. Choose another name, or replace it with force=True.")
-        with TemporaryDirectory(prefix=".foldsift-", dir=out.parent) as scratch:
+        with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=out.parent) as scratch:
             url, draft = f"/v1/ensembles/{_checked(ensemble)}/download", Path(scratch, out.name)
             transfers.download(self._connection, url, draft, format=format)
             return draft.replace(out)
@@ -156,14 +156,15 @@ class Client:
     def _ids(self, given: Any, cleanup: ExitStack) -> list[str]:
         """Uploads are deleted after the submission, so that they last only as long as the job."""
         items = [_as_path_or_id(one, cleanup) for one in _listed(given)]
-        sources = iter(local_sources(filter(_is_path, items)))
-        ids = []
-        for item in items:
-            if _is_path(item):
-                item = transfers.upload(self._connection, next(sources))
-                cleanup.callback(self._forget, item)
-            ids.append(str(item))
-        return ids
+        sent: list[str] = []
+        cleanup.callback(transfers.for_each, self._forget, sent, "Tidying up")
+
+        def send(source: Source) -> str:
+            sent.append(id := transfers.upload(self._connection, source))
+            return id
+
+        uploads = iter(transfers.for_each(send, local_sources(filter(_is_path, items)), "Uploading"))
+        return [next(uploads) if _is_path(item) else str(item) for item in items]
 
     def _forget(self, upload: str) -> None:
         with suppress(FoldsiftError, httpx.TransportError):

@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { bytes, count, time } from "../wording.js";
 import { field } from "./field.js";
+import { dropped, packed } from "./folders.js";
 
 const LISTED = 6;
 
@@ -25,12 +26,13 @@ export function slot({ name, description, required, many }, { main, stored = [],
   const sources = () => [...chosen, ...(pasted?.value?.trim() ? [pastedFile(name, pasted.value)] : [])];
 
   function picked({ target: input }) {
-    add([...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file })));
+    const files = [...input.files].map((file) => ({ name: file.name, path: file.webkitRelativePath, file }));
+    add(files[0]?.path ? [packed(files[0].path.split("/")[0], files)] : files);
     input.value = "";
   }
 
   function add(more) {
-    // Browsers list a folder in any order, and the order numbers the members.
+    // Browsers list files in any order, and the order numbers the members.
     more.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
     const names = new Set(more.map((source) => source.id ?? stamp(source)));
     show(many ? [...chosen.filter((source) => !names.has(source.id ?? stamp(source))), ...more] : more);
@@ -87,18 +89,4 @@ function storedChoice(stored, choose) {
   const select = h("select", { ariaLabel: "On the server" }, options);
   const onclick = () => choose(stored[select.selectedIndex]);
   return [select, h("button", { type: "button", onclick }, "Add from the server")];
-}
-
-function dropped(item) {
-  const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-  return entry?.isDirectory ? filesBelow(entry) : file ? [{ name: file.name, file }] : [];
-}
-
-async function filesBelow(entry) {
-  if (entry.isFile)
-    return [{ name: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) }];
-  const [reader, entries] = [entry.createReader(), []];
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;)
-    entries.push(...batch);
-  return (await Promise.all(entries.map(filesBelow))).flat();
 }

@@ -29,7 +29,8 @@ export async function results(job) {
   const listed = files.map((file) =>
     h("li", saver("button.quiet", file.name, file), h("span.hint", bytes(file.size))),
   );
-  const all = h("details", h("summary", `All ${count(files.length)} files`), h("ul.files", listed));
+  const archive = action("button", "Download all as tar", alert, () => download(`jobs/${job.id}/archive`));
+  const all = h("details", h("summary", `All ${count(files.length)} files`), h("ul.files", listed), archive);
   return [
     h("div.card", !report && overview(job.summary), h("div.tools", tools), alert, all),
     report
