@@ -167,8 +167,8 @@ def _within(
             if not sealed and (archives.is_tar(start) or archives.is_zip(start, name)):
                 yield from _unpacked(stream, name, wanted, meter, depth + 1)
             elif wanted(name):
-                start = stream.read(CHUNK)
-                yield File(name, start, *((stream, path) if len(start) == CHUNK else ()), layers=layers)
+                long = len(start := stream.read(CHUNK)) == CHUNK
+                yield File(name, start, stream if long else None, path if long else None, layers=layers)
     except Damaged as fault:
         if archives.SUFFIX.search(name):
             raise

@@ -33,6 +33,8 @@ ONLY_SCORES = "scores without coordinates. Give it with --scores, beside the str
 _BYTES_TO_OPEN = 2**13
 """What it costs to open a file, as bytes to read."""
 _HIDDEN = re.compile(r"/(\.|__MACOSX/|templates_\d+/)|template_hit_\d+[^/]*$|(/#[^/]*#|~|\.bak)$")
+_ERROR_MATRIX = re.compile(r"confidences\.json$(?<!summary_confidences\.json)|_full_data_\d+\.json$")
+"""AlphaFold 3's are several times the size of its models."""
 
 Piece = dict[str, Any]
 """JSON: its `plan` and `number`, its `parts` as [input, entries], and its `span` if it is part of a file."""
@@ -86,17 +88,12 @@ def _spans(source: Source, entry: Entry) -> Sequence[tuple[Any, int | None] | No
 
 def read_piece(request: Request, piece: Piece, out: Path) -> None:
     """Leaves in `out` what `assemble` needs."""
-    collector, context = (
-        Collector(out, piece["number"]),
-        Context(request.own_column, known=_known(piece["plan"])),
-    )
-    reader = _Reader(request, piece["span"], context, collector.findings)
+    collector = Collector(out, piece["number"])
+    findings, context = collector.findings, Context(request.own_column, known=_known(piece["plan"]))
+    reader = _Reader(request, piece["span"], context, findings)
     for number, parts in piece["parts"]:
         source = request.structures[number]
-        for file in opened(source, [Entry(*part) for part in parts], _is_users):
-            if _HIDDEN.search(file.name, len(SUFFIX.sub("", source.name))):
-                collector.findings.unread[file.name] = f"{file.name}: a hidden file, a backup or a template."
-                continue
+        for file in _relevant(source, [Entry(*part) for part in parts], findings.unread):
             kind, position = detect(file), 0
             try:
                 for member in reader.members(file, kind):
@@ -106,9 +103,21 @@ def read_piece(request: Request, piece: Piece, out: Path) -> None:
                 if len(request.structures) == 1 and file.name == source.name:
                     raise
                 collector.add(number, file, kind or "", Member(stem(file.name), position, fault=str(fault)))
-    collector.findings.score_name, collector.findings.notes = context.score_name, context.notes
-    collector.findings.columns += context.columns
+    findings.score_name, findings.notes = context.score_name, context.notes
+    findings.columns += context.columns
     collector.close()
+
+
+def _relevant(source: Source, parts: list[Entry], unread: dict[str, str]) -> Iterator[File]:
+    """The files that may hold members or scores. The others are added to `unread`."""
+    bulky = {part.name for part in parts if part.name.endswith(".json") and _ERROR_MATRIX.search(part.name)}
+    unread |= {name: f"{name}: a table of predicted errors." for name in sorted(bulky)}
+    root = len(SUFFIX.sub("", source.name))
+    for file in opened(source, [part for part in parts if part.name not in bulky], _is_users):
+        if _HIDDEN.search(file.name, root):
+            unread[file.name] = f"{file.name}: a hidden file, a backup or a template."
+        else:
+            yield file
 
 
 @lru_cache(2)

@@ -132,7 +132,7 @@ def _loops(text: bytes, name: str) -> Iterator[tuple[int, list[str], Rows]]:
             line = text.count(b"\n", 0, at) + 1
             raise invalid(name, f"line {line}: the last atom has {cells} of {len(tags)} values")
         if count:
-            yield loop.start(), tags, Rows(*(column[:count] for column in rows))
+            yield loop.start(), tags, Rows._make(column[:count] for column in rows)
 
 
 @lru_cache(16)
@@ -204,7 +204,7 @@ def _plain_number(text: Text, at: int, stop: int) -> tuple[float, int]:
     while at < stop:
         letter = np.int64(text[np.uintp(at)])
         if ZERO <= letter <= NINE:
-            value, scale = 10 * value + (letter - ZERO), step * scale  # type: ignore[assignment]
+            value, scale = 10 * value + (letter - ZERO), step * scale
         elif letter == POINT and step == 1:
             step = 10.0
         else:

@@ -29,6 +29,8 @@ def detect(file: File) -> str | None:
         return "npz"
     if start[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return "json" if ending == "json" else "scores"
+    if ending == "cif" and b"\n_atom_site." in start:
+        return "cif"
     marked = any(word in start for word in (b"ATOM", b"SCORE:", b"HETATM", b"_atom_site"))
     if marked and (found := _TEXT.search(start if b"\n" in start else start.replace(b"\r", b"\n"))):
         if found.lastgroup == "silent" and not _DECOY.search(start.replace(b"\r", b"\n", 200)):

@@ -23,9 +23,9 @@ class _Frame(NamedTuple):
 
     atoms: int
     length: int
-    box: int | None
-    points: int | None
-    """None in a frame of only velocities or forces."""
+    box: int
+    points: int
+    """0 if there are none, as in a frame of only velocities or forces."""
     real: str = ">f4"
     compressed: bool = False
 
@@ -69,7 +69,7 @@ class GromacsFrames:
         ):
             raise Damaged(f"{self.name}: frame {position} is damaged. Copy the file again.")
         if not frame.compressed:
-            out[:] = np.frombuffer(data, frame.real, out.size, frame.points or 0).reshape(-1, 3)
+            out[:] = np.frombuffer(data, frame.real, out.size, frame.points).reshape(-1, 3)
         return frame
 
 
@@ -112,6 +112,4 @@ def _trr_frame(header: bytes) -> _Frame | None:
         return None
     first = 76 + 2 * real
     points = first + box + virial + pressure
-    return _Frame(
-        atoms, points + sum(vectors), first if box else None, points if vectors[0] else None, f">f{real}"
-    )
+    return _Frame(atoms, points + sum(vectors), first if box else 0, points if vectors[0] else 0, f">f{real}")

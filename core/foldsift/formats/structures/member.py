@@ -76,7 +76,7 @@ class Context:
 
     def once(self, key: Hashable, interpret: Callable[[], T]) -> T:
         if (found := self.known.get(key)) is None:
-            if len(self.known) > 1000:
+            if len(self.known) > 200:
                 self.known.clear()
             found = self.known[key] = interpret()
         return found

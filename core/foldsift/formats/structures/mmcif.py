@@ -41,7 +41,7 @@ def members(file: File, context: Context) -> Iterator[Member]:
             else:
                 member.fault = f"{file.name}: no amino acid with a CA atom."
             if row := own and own.get(table.number_of(model)):
-                member.name, member.score = row[1] or member.name, context.own_score(*row[2:])
+                member.name, member.score = row[1] or member.name, context.own_score(row[2], row[3])
             yield member
             position += 1
 

@@ -66,7 +66,7 @@ def library(name: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def hushed() -> Iterator[None]:
     """mdtraj's C code announces each DCD file on standard output, where a command may be printing JSON."""
     flush = ctypes.CDLL(None).fflush
     with Path(os.devnull).open("wb") as void:
@@ -86,7 +86,7 @@ class LibraryFrames:
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
-        with library(name) as mdtraj, _hushed():
+        with library(name) as mdtraj, hushed():
             self.handle = mdtraj.open(str(path))
             self.count, self.atoms = len(self.handle), self.handle.read(1)[0].shape[1]
 
@@ -107,7 +107,7 @@ class LibraryFrames:
         return arrays if crc32(arrays[0].tobytes()) == checksum else None
 
     def _read(self, first: int, count: int) -> Sequence[Any]:
-        with library(self.name), _hushed():
+        with library(self.name), hushed():
             self.handle.seek(first)
             arrays = self.handle.read(count)
         if len(arrays[0]) < count:
