@@ -14,6 +14,7 @@ Indices ascend. Being neighbours is mutual, and a member is its own neighbour. W
 of the pairs will do. Weights are whole numbers in float64, so their sums are exact in any order.
 """
 _LEADERS = 48
+"""Each needs a bit of a float64, which has 53."""
 
 
 def most_neighbours_first(n: int, tally: Tally, weights: Floats | None = None) -> tuple[Indices, Indices]:
