@@ -4,7 +4,6 @@ import numpy as np
 
 from foldsift.arrays import Floats, Indices
 from foldsift.geometry.shapes import Shapes
-from foldsift.threads import each, spans
 
 _SAMPLE, _NEIGHBOURS = 1024, 5
 _COMPACTNESS = 0.5
@@ -34,16 +33,8 @@ def _sample(weights: Floats, seed: int) -> Indices:
 def _isolation(shapes: Shapes, sample: Indices) -> Floats:
     """Each member's mean distance to its nearest in the sample, apart from one draw of itself."""
     count, drawn = min(_NEIGHBOURS, len(sample) - 1), np.isin(np.arange(len(shapes)), sample)
-
-    def measure(at: slice) -> Floats:
-        distances = shapes.between(np.arange(at.start, at.stop), sample)
-        nearest = np.sort(np.partition(distances, count)[:, : count + 1])
-        return np.where(drawn[at, None], nearest[:, 1:], nearest[:, :-1]).sum(axis=1, dtype=float) / max(
-            count, 1
-        )
-
-    rows = max(16, 1024 // len(shapes.orders))
-    return np.concatenate(each(measure, spans(len(shapes), rows), "Ranking members"))
+    nearest = shapes.closest(sample, count + 1, "Ranking members")
+    return np.where(drawn[:, None], nearest[:, 1:], nearest[:, :-1]).sum(axis=1) / max(count, 1)
 
 
 def _normal(values: Floats) -> Floats:
