@@ -54,12 +54,18 @@ class File:
 
     def place(self, path: Path) -> Path:
         """Make the contents appear at `path`, as a link if they lie on disk already."""
-        if self.path:
-            path.symlink_to(self.path.resolve())
-        else:
-            with path.open("wb") as copy:
-                copy.write(self.start)
-                shutil.copyfileobj(self.rest or io.BytesIO(), copy, CHUNK)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if self.path:
+                path.symlink_to(self.path.resolve())
+            else:
+                with path.open("wb") as copy:
+                    copy.write(self.start)
+                    shutil.copyfileobj(self.rest or io.BytesIO(), copy, CHUNK)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+            raise InputError(
+                f"{self.name}: is both a file and a folder in its archive. Pack it again."
+            ) from None
         return path
 
     @contextmanager

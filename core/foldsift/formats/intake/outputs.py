@@ -83,14 +83,7 @@ def _stored_files(source: Source, folder: str) -> Mapping[str, Path]:
     scratch = Scratch()
     for file in walk([source], lambda name: name.startswith(f"{folder}ensemble/")):
         # Archives with links or ".." in a path are refused, so this stays inside the scratch folder.
-        path = scratch.path / file.name.removeprefix(folder)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            file.place(path)
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
-            raise InputError(
-                f"{file.name}: is both a file and a folder in the archive. Pack it again."
-            ) from None
+        file.place(scratch.path / file.name.removeprefix(folder))
     return scratch
 
 

@@ -1,7 +1,7 @@
 """Which row of a table belongs to which member: by name, or by order where there are no names."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,18 +11,16 @@ from foldsift.ensemble import Ensemble
 from foldsift.errors import InputError
 from foldsift.formats.containers.files import folder_of, stem
 from foldsift.formats.scoring.score_files import Column
-from foldsift.formats.structures.member import each_of
 
 _PLACES = ("index", "idx", "frame", "frames", "model", "member", "id", "1")
+_LAST_NUMBER = re.compile(r"\d{1,18}$")
 _FILES = ("source", "file", "filename", "path")
 
 
 def join(ensemble: Ensemble, column: Column, name: str) -> tuple[Floats, list[str]]:
     """A value or NaN for each member, and notes on the rows that are no member's."""
-    members = defaultdict(list)
-    for index, member in enumerate(each_of(ensemble.names) if column.labels else ()):
-        members[member].append(index)
-    names = _Names([*members, *(skipped.name for skipped in ensemble.skipped)])
+    named = ensemble.names.tolist() if column.labels else []
+    names = _Names([*named, *(skipped.name for skipped in ensemble.skipped)])
     labels = {title: cells for title, cells in column.labels.items() if title not in _FILES[:1]}
     found = {
         title: sum(map(bool, map(names.find, cells[:: 1 + len(cells) // 5000])))
@@ -32,22 +30,28 @@ def join(ensemble: Ensemble, column: Column, name: str) -> tuple[Floats, list[st
         return column.values[_by_order(ensemble, column, name)], []
     cells = labels[max(found, key=found.__getitem__)]
     files = next((column.labels[title] for title in _FILES if title in column.labels), cells)
-    rows = defaultdict(list)
-    for row, cell in enumerate(cells):
-        rows[names.find(cell)].append(row)
-    stray, values = rows.pop("", []), np.full(len(ensemble), np.nan)
-    for key, own in rows.items():
-        if len(own) == len(places := members.get(key, [])) == 1:
-            values[places[0]] = column.values[own[0]]
-        elif places:
-            places, own = _repeated(
-                ensemble, places, own, files, column, f"{name}, line {column.lines[own[-1]]}"
-            )
-            values[places] = column.values[own]
+    keys = list(map(names.find, cells))
+    stray = [row for row, key in enumerate(keys) if not key]
+    row_of = {key: row for row, key in enumerate(keys) if key}
+    values = np.append(column.values, np.nan)[[row_of.get(member, -1) for member in named]]
+    twice = {key for side in (named, keys) for key, n in Counter(side).items() if n > 1 and key in row_of}
+    rows = _places(keys, twice)
+    for key, members in _places(named, twice).items():
+        values[members], where = np.nan, f"{name}, line {column.lines[row_of[key]]}"
+        members, own = _repeated(ensemble, members, rows[key], files, column, where)
+        values[members] = column.values[own]
     if not stray or ensemble.reading.get("stride", 1) > 1:
         return values, []
     first = f"{cells[stray[0]][:200]!r} on line {column.lines[stray[0]]}"
     return values, [f"{name}: no member matches {len(stray):,} of its {len(cells):,} rows, such as {first}."]
+
+
+def _places(keys: Sequence[str], wanted: set[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        if key in wanted:
+            places[key].append(place)
+    return places
 
 
 class _Names:
@@ -114,15 +118,14 @@ def _by_order(ensemble: Ensemble, column: Column, name: str) -> Indices:
     )
     order = np.arange(count)
     for title, cells in column.labels.items():
-        numbers = [re.search(r"\d{1,18}$", cell.removesuffix(".pdb")) for cell in cells]
-        worded = not all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells)
+        worded = not re.fullmatch(r"[-+\d.,eE]*", "".join(cells))
         if worded and not nameless and (title == "description" or len(set(cells)) > count / 2):
             raise InputError(
                 f"{name}: none of its names, such as {cells[0][:200]!r}, is a member's, such as {first!r}."
             )
-        if (worded or title in _PLACES) and all(numbers):
-            places = np.array([int(found[0]) for found in numbers if found])
-            if len(np.unique(places)) == count:
+        if worded or title in _PLACES:
+            numbers = (_LAST_NUMBER.search(cell.removesuffix(".pdb")) for cell in cells)
+            if len(set(places := [int(found[0]) for found in numbers if found])) == count:
                 order = np.argsort(places)
                 break
     total = ensemble.reading.get("structures", len(ensemble))

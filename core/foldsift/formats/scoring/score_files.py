@@ -160,7 +160,10 @@ def _titles(row: Row, line: str, body: Sequence[Row], width: int) -> list[str]:
 
 
 def _filled(row: Sequence[str]) -> int:
-    return next((i + 1 for i in reversed(range(len(row))) if row[i]), 0)
+    count = len(row)
+    while count and not row[count - 1]:
+        count -= 1
+    return count
 
 
 def _spaced_titles(line: str, width: int) -> list[str]:
