@@ -6,9 +6,10 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 from foldsift.families import alignment, forest
 from foldsift.families.alignment import BLOSUM, LANES
+from foldsift.families.groups import flattened, grouped
 from foldsift.families.profiles import consensus, group_profiles
 from foldsift.families.search import Library
-from foldsift.families.sequences import AMINO_ACIDS, Sequences, X, flattened, grouped
+from foldsift.families.sequences import AMINO_ACIDS, Sequences, X
 from tests.families.synthetic import made_families, mutated, protein
 
 
@@ -83,6 +84,24 @@ def test_each_node_of_the_forest_holds_the_positions_with_its_context():
             for letter in range(11 if child else 0):
                 own = [p for p in expected if letters[max(p - forest._LOOKS_BACK[tree, depth], 0)] == letter]
                 pending.append((child + letter, depth + 1, own))
+
+
+def test_a_diagonal_scores_its_best_stretch_within_the_target(relatives):
+    sequences = relatives[1]
+    grown, query, target = forest.grow_forest(sequences, trees=1, leaf=8), sequences[0], sequences[5]
+    for shift in range(1 - len(query), len(target), 3):
+        scores = np.diagonal(BLOSUM[np.ix_(query, target)], shift)
+        totals = np.cumsum([0, *scores], dtype=int)
+        expected = (totals - np.minimum.accumulate(totals)).max()
+        assert forest._ungapped(grown, query, 5, sequences.starts[5] + shift) == expected
+
+
+def test_given_profiles_score_as_those_that_a_search_finds(relatives):
+    sequences = relatives[1]
+    library = Library.of_profiles([BLOSUM[sequences[t]] for t in (0, 2, 3)], np.array([7, 8, 9]))
+    queries, targets = sequences.take(slice(4, 9)), np.tile([2, -1, 0, 1, *[-1] * (LANES - 4)], (5, 1))
+    for given, found in zip(library.compare(queries, targets), library.search(queries), strict=True):
+        np.testing.assert_array_equal(given, found)
 
 
 def test_a_profiles_consensus_recovers_the_ancestor():

@@ -111,6 +111,15 @@ def test_the_matrix_has_a_row_and_a_column_for_each_sequence(tmp_path, files):
     assert [row[row["id"]] for row in rows(tmp_path / "d.tsv")] == ["0.0"] * 8
 
 
+def test_the_matrix_keeps_odd_ids_as_text(tmp_path):
+    made = dict(zip(['"a', "=b", "c\td"], made_families(3, 1)[0].values(), strict=True))
+    families.write_distances(made, tmp_path / "d.tsv")
+    header, *body = csv.reader((tmp_path / "d.tsv").read_text().splitlines(), delimiter="\t")
+    assert header[1:] == [row[0] for row in body] == ['"a', "'=b", "c\td"]
+    expected = families.distances(families.context_trees(made))
+    assert [list(map(float, row[1:])) for row in body] == expected.tolist()
+
+
 @pytest.mark.parametrize(
     ("settings", "which"), [({"id": "f1_2"}, [1]), ({"family": "f2"}, range(2, 21, 3)), ({}, range(21))]
 )

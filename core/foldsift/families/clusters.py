@@ -8,13 +8,14 @@ import numpy as np
 
 from foldsift.arrays import Indices
 from foldsift.errors import InputError
+from foldsift.families.groups import flattened, grouped, least_of_each
 from foldsift.families.kmeans import kmeans
 from foldsift.families.linkage import link
 from foldsift.families.parameters import ClusterParameters
 from foldsift.families.profiles import group_profiles
 from foldsift.families.recognition import Recogniser
 from foldsift.families.search import Hits, Library
-from foldsift.families.sequences import Sequences, flattened, grouped
+from foldsift.families.sequences import Sequences
 from foldsift.families.trees import grow_trees
 from foldsift.formats.tables import write_table
 
@@ -78,8 +79,7 @@ def _absorbed(sequences: Sequences, labels: Indices, k: int) -> Indices:
     core = sequences.take(kept)
     profiles = flattened(group_profiles(core, grouped(labels[kept])))
     verdicts = Recogniser(core, labels[kept], *profiles, 1)(sequences.take(rest))
-    order = np.argsort(verdicts.score, kind="stable")
-    best = order[np.unique(labels[rest][order], return_index=True)[1]]
+    best = least_of_each(labels[rest], verdicts.score)
     return np.concatenate([np.arange(k), np.maximum(verdicts.closest[best], 0)])[labels]
 
 

@@ -1,6 +1,7 @@
 """The BFFS distance: the sum of z to the depth, over the nodes that only one of two trees has."""
 
 import csv
+import io
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +62,17 @@ def write_matrix(sequences: Sequences, path: Path, params: TreeParameters) -> No
             f"Give at most {_MOST_EXPORTED:,}; clustering and classifying need no matrix."
         )
     trees = grow_trees(sequences, params)
-    distances, ids = Distances(trees, params.z), list(map(guarded, sequences.ids))
+    distances, ids = Distances(trees, params.z), list(map(_cell, sequences.ids))
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(["id", *ids])
+        print("\t".join(["id", *ids]), file=file)
         for block in distances.blocks(len(trees)):
-            rows = distances(trees.take(block)).tolist()
-            writer.writerows([id_, *row] for id_, row in zip(ids[block], rows, strict=True))
+            # Few distances differ, and to spell one takes longer than to compute it.
+            values, places = np.unique(distances(trees.take(block)), return_inverse=True)
+            rows = np.array(list(map(repr, values.tolist())), object)[places].tolist()
+            file.writelines("\t".join([id_, *row]) + "\n" for id_, row in zip(ids[block], rows, strict=True))
             progress.report("Writing distances", block.stop, len(trees))
+
+
+def _cell(text: str) -> str:
+    csv.writer(line := io.StringIO(), "excel-tab").writerow([guarded(text)])
+    return line.getvalue().removesuffix("\r\n")

@@ -11,6 +11,7 @@ import numpy as np
 
 from foldsift import progress
 from foldsift.arrays import Indices
+from foldsift.families.alignment import BLOSUM
 from foldsift.families.sequences import AMINO_ACIDS, Residues, Sequences, X
 from foldsift.kernels import kernel
 from foldsift.threads import each
@@ -35,6 +36,8 @@ _STRIP = 16
 """Diagonals that are counted as one, so that a short gap does not break a run of shared contexts."""
 _VOTE = 64
 """What a shared context adds to its strip. Each residue of the query takes 1 away."""
+_POINT = 8
+"""What a point of BLOSUM62 along its diagonal adds to a run, in a forest that is `rescored`."""
 
 
 class Forest(NamedTuple):
@@ -43,12 +46,16 @@ class Forest(NamedTuple):
     nodes: Indices
     """For the nodes of all trees: the start and end of their `positions`, and their first child or 0."""
     roots: Indices
+    residues: Residues
+    starts: Indices
     owners: Indices
     leaf: int
     """The most positions that a leaf gives."""
+    rescored: bool
+    """Whether a run's diagonal is scored too, as large leaves give many short runs by chance."""
 
 
-def grow_forest(sequences: Sequences, trees: int, leaf: int) -> Forest:
+def grow_forest(sequences: Sequences, trees: int, leaf: int, rescored: bool = False) -> Forest:
     letters = _LETTER[sequences.residues]
     positions = np.tile(np.arange(len(letters), dtype=np.int32), (trees, 1))
     levels: list[list[Indices]] = [[np.array([[0, len(letters), 0]], np.int32)] for _ in range(trees)]
@@ -63,7 +70,9 @@ def grow_forest(sequences: Sequences, trees: int, leaf: int) -> Forest:
         each(deepen, range(trees))
     roots = np.cumsum([0, *(sum(map(len, own)) for own in levels[:-1])])
     nodes = np.concatenate([level for own in levels for level in own])
-    return Forest(positions, nodes, roots, sequences.owners(), leaf)
+    return Forest(
+        positions, nodes, roots, sequences.residues, sequences.starts, sequences.owners(), leaf, rescored
+    )
 
 
 @kernel
@@ -133,18 +142,32 @@ def relatives(
                         found += best[target] == 0
                         best[target], diagonal[target], top = run, position - i, max(top, run)
         clock += top + _VOTE
-        runs = np.zeros(most, np.int64)
+        fits = np.zeros(most, np.int64)
         for target in met[:found]:
-            run, best[target] = best[target], 0
-            if run > runs[-1] and groups[target] != barred[q]:
+            fit, best[target] = best[target], 0
+            if forest.rescored:
+                fit += _POINT * _ungapped(forest, query, target, diagonal[target])
+            if fit > fits[-1] and groups[target] != barred[q]:
                 k = most - 1
-                while k and run > runs[k - 1]:
-                    runs[k], targets[q, k] = runs[k - 1], targets[q, k - 1]
+                while k and fit > fits[k - 1]:
+                    fits[k], targets[q, k] = fits[k - 1], targets[q, k - 1]
                     k -= 1
-                runs[k], targets[q, k] = run, target
+                fits[k], targets[q, k] = fit, target
         for k in range(most):
             diagonals[q, k] = diagonal[targets[q, k]]
     return targets, diagonals
+
+
+@kernel
+def _ungapped(forest: Forest, query: Residues, target: int, diagonal: int) -> int:
+    """The best local score along one diagonal."""
+    first = max(forest.starts[target], diagonal)
+    own, faced = query[first - diagonal :], forest.residues[first : forest.starts[target + 1] - 1]
+    score = best = 0
+    for i in range(min(len(own), len(faced))):
+        score = max(score + BLOSUM[own[i], faced[i]], 0)
+        best = max(best, score)
+    return best
 
 
 @kernel

@@ -6,8 +6,9 @@ import numpy as np
 
 from foldsift.arrays import Floats, Indices
 from foldsift.families.calls import Verdicts
+from foldsift.families.groups import grouped
 from foldsift.families.parameters import TreeParameters
-from foldsift.families.sequences import Residues, Sequences, X, grouped
+from foldsift.families.sequences import Residues, Sequences, X
 from foldsift.families.trees import fit_trees
 from foldsift.kernels import kernel
 from foldsift.threads import each

@@ -3,6 +3,8 @@
 So neither one shared domain nor one chance hit chains two families, and no number of clusters is needed.
 """
 
+from itertools import compress
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
@@ -11,16 +13,16 @@ from scipy.sparse.csgraph import connected_components
 from foldsift import progress
 from foldsift.arrays import Indices
 from foldsift.families.alignment import LANES, Scores
+from foldsift.families.groups import flattened, grouped, least_of_each, spread
 from foldsift.families.profiles import group_profiles
 from foldsift.families.search import Hits, Library
-from foldsift.families.sequences import Sequences, flattened, grouped, spread
+from foldsift.families.sequences import Sequences
 
 _RELATED = np.log(1e-3)
 _LEAD = np.log(10)
 """A hit this good between two clusters is worth a vote."""
 _PROBES = 8
 """The members that vote for a cluster, against the profiles of the others."""
-_TRIES = 2 * LANES
 _CORE = 1 / 3
 """The share of a cluster that must have a column, so that a few members' extra domain attracts nothing."""
 _GROWTH = 1.2
@@ -54,29 +56,32 @@ def _link_close(close: Hits) -> Indices:
 
 def _link_remote(sequences: Sequences, labels: Indices, close: Hits) -> Indices:
     """Joins clusters by their profiles. Only new profiles search, and their hits are leads for a vote."""
-    sources, targets, strengths = close.under(_LEAD)
-    leads = csr_array((strengths, (labels[sources], labels[targets])), (labels.max() + 1,) * 2)
-    profiles: dict[int, list[Scores]] = {}
-    profiled = np.zeros(labels.max() + 1, np.int64)
-    """Each cluster's size when its profiles were built."""
-    while (fresh := np.bincount(labels) >= _GROWTH * profiled).any():
-        clusters, sizes = grouped(labels), np.bincount(labels)
-        profiled[fresh], new = sizes[fresh], np.flatnonzero(fresh).tolist()
-        profiles.update(zip(new, group_profiles(sequences, [clusters[c] for c in new], _CORE), strict=True))
-        library = Library.of_profiles(*flattened([profiles[c] for c in range(len(clusters))]))
-        asking = np.flatnonzero(fresh[library.groups])
-        owners = library.groups[asking]
-        rows, others, strengths = library.search(library.sequences.take(asking), _TRIES, owners).under(_LEAD)
-        leads += csr_array((strengths, (owners[rows], others)), leads.shape)
+    leads = _leads(close, labels, labels)
+    profiles: list[list[Scores]] = [[]] * (labels.max() + 1)
+    profiled_sizes = np.zeros(len(profiles), np.int64)
+    while (fresh := (sizes := np.bincount(labels)) >= _GROWTH * profiled_sizes).any():
+        built = iter(group_profiles(sequences, list(compress(grouped(labels), fresh)), _CORE))
+        profiles = [next(built) if new else old for new, old in zip(fresh, profiles, strict=True)]
+        profiled_sizes[fresh] = sizes[fresh]
 
+        library = Library.of_profiles(*flattened(profiles))
+        asking = np.flatnonzero(fresh[library.groups])
+        hits = library.search(library.sequences.take(asking), barred=library.groups[asking])
+        leads += _leads(hits, library.groups[asking], np.arange(len(sizes)))
         joined = _voted(sequences, labels, library, _shortlists(leads, sizes, fresh, library.groups))
-        order = np.argsort(-sizes, kind="stable")
-        heirs = order[np.unique(joined[order], return_index=True)[1]]
-        profiles, profiled = dict(enumerate(map(profiles.__getitem__, heirs.tolist()))), profiled[heirs]
-        pairs = leads.tocoo()
-        leads = csr_array((pairs.data, (joined[pairs.row], joined[pairs.col])), (len(heirs),) * 2)
+
+        # A joined cluster has the leads of all its parts, and the profiles of the largest.
+        largest, pairs = least_of_each(joined, -sizes), leads.tocoo()
+        leads = csr_array((pairs.data, (joined[pairs.row], joined[pairs.col])), (len(largest),) * 2)
+        profiles, profiled_sizes = [profiles[part] for part in largest], profiled_sizes[largest]
         labels = joined[labels]
     return labels
+
+
+def _leads(hits: Hits, of_queries: Indices, of_groups: Indices) -> csr_array:
+    """(clusters, clusters): the strength of the hits from each to each, given their clusters."""
+    queries, groups, strengths = hits.under(_LEAD)
+    return csr_array((strengths, (of_queries[queries], of_groups[groups])), (of_groups.max() + 1,) * 2)
 
 
 def _shortlists(leads: csr_array, sizes: Indices, fresh: NDArray[np.bool_], owners: Indices) -> Indices:
@@ -97,14 +102,10 @@ def _voted(sequences: Sequences, labels: Indices, library: Library, shortlists: 
     probes = np.concatenate([spread(members, _PROBES) for members in grouped(labels)])
     voters, probes = np.bincount(labels[probes]), probes[shortlists[labels[probes], 0] >= 0]
     hits = library.compare(sequences.take(probes), shortlists[labels[probes]])
-    rows, others, strengths = hits.under(_RELATED)
+    rows, others, margins = hits.under(_RELATED)
     votes = _distinct(probes[rows], labels, others)
-    return _joined(
-        np.bincount(labels),
-        voters,
-        votes,
-        csr_array((strengths, (labels[probes[rows]], others)), votes.shape),
-    )
+    strengths = csr_array((margins, (labels[probes[rows]], others)), votes.shape)
+    return _joined(np.bincount(labels), voters, votes, strengths)
 
 
 def _distinct(members: Indices, labels: Indices, others: Indices) -> csr_array:
@@ -122,7 +123,6 @@ def _joined(sizes: Indices, voters: Indices, votes: csr_array, strengths: csr_ar
     if not allowed.any():
         return np.arange(len(sizes))
     own, other = own[allowed], other[allowed]
-    order = np.argsort(-strengths[own, other], kind="stable")
-    best = order[np.unique(own[order], return_index=True)[1]]
+    best = least_of_each(own, -strengths[own, other])
     choices = coo_array((np.ones(len(best)), (own[best], other[best])), votes.shape)
     return connected_components(choices, directed=False)[1].astype(np.int64)

@@ -15,9 +15,10 @@ import numpy as np
 from foldsift.arrays import Indices
 from foldsift.errors import InputError
 from foldsift.families.calls import Calls, Verdicts
+from foldsift.families.groups import flattened, grouped
 from foldsift.families.inputs import Given, Labelled, as_sequences
 from foldsift.families.parameters import TrainParameters
-from foldsift.families.sequences import Sequences, X, flattened, grouped
+from foldsift.families.sequences import Sequences, X
 from foldsift.formats.containers.streams import check_expansion
 
 FORMAT = 1

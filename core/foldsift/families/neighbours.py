@@ -5,9 +5,10 @@ import numpy as np
 from foldsift.arrays import Indices
 from foldsift.families.calls import Verdicts, tie_breaks, vote
 from foldsift.families.distance import Distances
+from foldsift.families.groups import flattened, grouped
 from foldsift.families.kmeans import kmeans
 from foldsift.families.parameters import MOST_NEIGHBOURS, TrainParameters
-from foldsift.families.sequences import Sequences, flattened, grouped
+from foldsift.families.sequences import Sequences
 from foldsift.families.trees import Trees, grow_trees
 from foldsift.threads import each
 

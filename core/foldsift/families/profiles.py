@@ -17,7 +17,8 @@ from foldsift.families.alignment import (
     aligned,
     log_evalues,
 )
-from foldsift.families.sequences import Residues, Sequences, X, spread
+from foldsift.families.groups import spread
+from foldsift.families.sequences import Residues, Sequences, X
 from foldsift.threads import each, spans
 
 _PIECE = 500

@@ -59,14 +59,8 @@ class Library:
         """Finds remote relatives. The trees hold each profile's consensus."""
         typical = Sequences.packed([""] * len(profiles), [consensus(profile) for profile in profiles])
         table = np.concatenate([BLOSUM[X:], *(part for rows in profiles for part in (rows, BLOSUM[X:]))])
-        return cls(
-            typical,
-            groups,
-            grow_forest(typical, trees=4, leaf=200),
-            table,
-            np.arange(len(table)),
-            banded=False,
-        )
+        forest = grow_forest(typical, trees=4, leaf=64, rescored=True)
+        return cls(typical, groups, forest, table, np.arange(len(table)), banded=False)
 
     def search(self, queries: Sequences, tries: int = LANES, barred: Indices | None = None) -> Hits:
         """The best of `tries` targets that the trees propose for each query, outside its `barred` group."""

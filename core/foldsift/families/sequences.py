@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldsift.arrays import Indices
+from foldsift.families.groups import batches
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 X = len(AMINO_ACIDS)
 """The code of a residue that is not known, which also separates sequences."""
 
 Residues = NDArray[np.uint8]
-T = TypeVar("T")
 
 _SIMPLE_LENGTH, _SIMPLE_KINDS = 12, 3
 
@@ -78,24 +78,3 @@ class Sequences:
     def batches(self, residues: int) -> list[slice]:
         """Consecutive slices of whole sequences, each with about this many residues."""
         return batches(self.lengths, residues)
-
-
-def batches(costs: Indices, size: int) -> list[slice]:
-    """Consecutive slices of items whose costs add up to about `size`."""
-    firsts = np.unique((np.cumsum(costs) - costs) // size, return_index=True)[1].tolist()
-    return list(map(slice, firsts, [*firsts[1:], len(costs)]))
-
-
-def grouped(labels: Indices) -> list[Indices]:
-    """The indices that have each label, for the labels from 0 to the largest."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-
-
-def flattened(groups: Sequence[Sequence[T]]) -> tuple[list[T], Indices]:
-    """The items of all groups in a row, and the group of each."""
-    return [item for own in groups for item in own], np.repeat(np.arange(len(groups)), list(map(len, groups)))
-
-
-def spread(items: Indices, most: int) -> Indices:
-    """At most so many items, evenly spaced."""
-    return items if len(items) <= most else items[np.arange(most) * len(items) // most]

@@ -13,12 +13,12 @@ from scipy.sparse import csr_array, vstack
 
 from foldsift.arrays import Indices
 from foldsift.errors import InputError
+from foldsift.families.groups import batches, flattened
 from foldsift.families.parameters import TreeParameters
-from foldsift.families.sequences import AMINO_ACIDS, Residues, Sequences, X, batches
+from foldsift.families.sequences import AMINO_ACIDS, Residues, Sequences, X
 from foldsift.threads import each
 
-_DIGITS = "0123456789abcdefghij"
-_TO_DIGITS, _TO_ACIDS = str.maketrans(AMINO_ACIDS, _DIGITS), str.maketrans(_DIGITS.upper(), AMINO_ACIDS)
+_ACIDS = np.array(list(AMINO_ACIDS))
 
 
 class Level(NamedTuple):
@@ -37,6 +37,8 @@ class Level(NamedTuple):
 
     def over(self, nodes: Indices) -> csr_array:
         """`has`, with these sorted nodes as its columns."""
+        if nodes is self.nodes:
+            return self.has
         _, own, theirs = np.intersect1d(self.nodes, nodes, assume_unique=True, return_indices=True)
         places = own.astype(np.int32), theirs.astype(np.int32)
         return self.has @ csr_array((np.ones(len(own), bool), places), (len(self.nodes), len(nodes)))
@@ -50,14 +52,16 @@ class Trees:
     @classmethod
     def from_contexts(cls, trees: Sequence[Iterable[str]]) -> Self:
         """Trees with these contexts, oldest residue first, and with all their suffixes."""
-        pairs = {(t, s[i:]) for t, contexts in enumerate(trees) for s in contexts for i in range(len(s))}
-        if stray := sorted({context[0] for _, context in pairs} - set(AMINO_ACIDS)):
+        contexts, owners = flattened([list(tree) for tree in trees])
+        if stray := sorted(set("".join(contexts)) - set(AMINO_ACIDS)):
             raise InputError(f"A context holds {stray[0]!r}. Use the letters {AMINO_ACIDS}.")
-        levels = []
-        for depth in range(1, max((len(context) for _, context in pairs), default=1) + 1):
-            rows = [(t, int(s.translate(_TO_DIGITS), X)) for t, s in pairs if len(s) == depth]
-            owners, nodes = np.array(rows, np.int64).reshape(-1, 2).T
-            levels.append(Level.of(owners, nodes, len(trees)))
+        packed = Sequences.from_records(("", context) for context in contexts)
+        levels, nodes = [], np.zeros(len(contexts), np.int64)
+        for depth in range(1, packed.lengths.max(initial=1) + 1):
+            long = packed.lengths >= depth
+            oldest = packed.residues[packed.starts[1:][long] - 1 - depth]
+            nodes[long] += oldest.astype(np.int64) * X ** (depth - 1)
+            levels.append(Level.of(owners[long], nodes[long], len(trees)))
         return cls(levels)
 
     def __len__(self) -> int:
@@ -65,11 +69,13 @@ class Trees:
 
     def contexts(self, tree: int) -> list[str]:
         """One tree's nodes, inner ones included."""
-        return [
-            np.base_repr(node, X).zfill(depth).translate(_TO_ACIDS)
-            for depth, (nodes, has) in enumerate(self.levels, 1)
-            for node in np.sort(nodes[has[[tree]].indices]).tolist()
-        ]
+        found = []
+        for depth, (nodes, has) in enumerate(self.levels, 1):
+            own = np.sort(nodes[has[[tree]].indices])
+            found += (
+                _ACIDS[own[:, None] // X ** np.arange(depth)[::-1] % X].view(f"U{depth}").ravel().tolist()
+            )
+        return found
 
     def take(self, which: slice | Indices) -> "Trees":
         return Trees([Level(nodes, has[which]) for nodes, has in self.levels])
@@ -78,12 +84,12 @@ class Trees:
         """For each label, or for all trees, the nodes that at least half have: the tree nearest to them."""
         rows = np.zeros(len(self), np.int32) if labels is None else labels.astype(np.int32)
         members = csr_array((np.ones(len(self), np.float32), (rows, np.arange(len(self), dtype=np.int32))))
-        levels = []
+        levels, sizes = [], np.bincount(rows)
         for nodes, has in self.levels:
-            counts = (members @ has).tocoo()
-            label, column = counts.coords
-            kept = 2 * counts.data >= np.bincount(rows)[label]
-            levels.append(Level.of(label[kept], nodes[column[kept]], members.shape[0]))
+            counts = members @ has
+            counts.data = 2 * counts.data >= sizes.repeat(np.diff(counts.indptr))
+            counts.eliminate_zeros()
+            levels.append(Level(nodes, counts))
         return Trees(levels)
 
 
