@@ -68,10 +68,10 @@ class Shapes:
         kept = np.random.default_rng(0).permutation(np.asarray(kept))
         members, worst, done = np.arange(len(self)), 0.0, 0
         while len(members) and done < len(kept):
-            stop = 4 * done + 32 + len(kept) // 64
+            stop = 8 * done + 32 + len(kept) // 1024
             batch, done = kept[done:stop], stop
             self.approach(batch, members, nearest, distance, "Finding the worst distance")
-            count = min(len(members), 64 + len(members) // 256)
+            count = min(len(members), 64 + len(members) // 2048)
             farthest = members[np.argpartition(distance[members], -count)[-count:]]
             self.approach(kept[done:], farthest, nearest, distance)
             worst = max(worst, distance[farthest].max())
