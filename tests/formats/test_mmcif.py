@@ -41,11 +41,12 @@ PLAIN = table(rows(CA[0]) + rows(CA[1], 2))
         PLAIN.replace("Cartn", "cartn").rstrip(),
         "\ufeff" + PLAIN + "loop_\n_other.a\n1\n2\n",
         PLAIN.replace("data_x\n", "data_x\n_revision.item '_atom_site.Cartn_x'\n") + "_other.a 1\n",
+        PLAIN + "loop_\n_ma_qa_metric.id\n_other.id\n1 2\n",
         table(rows(CA[0], number="{:+.5E}") + rows(CA[1], 2, number="{:.25f}")),
         table(row for pair in zip(rows(CA[0], 7), rows(CA[1], 3), strict=True) for row in pair),
         table(rows(CA[0])) + "data_none\n_a.b 1\n" + table(rows(CA[1]), name="y"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_the_syntax_of_a_table_changes_neither_its_models_nor_those_kept(tmp_path, text):
     ensemble = read(write(tmp_path / "a.cif", text))

@@ -77,9 +77,9 @@ class AtomTable:
     @cached_property
     def header(self) -> bytes:
         """The categories that hold for all models. The others are erased from `block`."""
-        for category in self.block.get_mmcif_category_names():
-            if category.startswith(_OF_EACH_MODEL):
-                self.block.find_mmcif_category(category).erase()
+        for item in self.block:
+            if (tags := item.loop.tags if item.loop else item.pair) and tags[0].startswith(_OF_EACH_MODEL):
+                item.erase()
         return self.block.as_string().encode()
 
     @property
