@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldsift.arrays import Coordinates, Floats, Indices
-from foldsift.geometry.centred import EXACT_COST
 from foldsift.geometry.qcp import beyond, pair
 from foldsift.kernels import FAST, kernel
 
@@ -55,17 +54,18 @@ def improve(
     labels: Indices,
     nearest: Indices,
     distance: Floats,
+    cost: int,
 ) -> int:
     """Update `nearest` and `distance` at `rows` where a column is nearer, and give the number of rows done.
 
     `floors`, (rows, columns), bounds the squared distances from below. The lowest goes first, as its distance
     rules out most of the rest. `xyz` and `outlines` hold those of all members, then those of the columns.
-    With outlines, this stops once a matrix of all the distances would be cheaper.
+    This stops once better floors would be cheaper, if an exact distance is worth `cost` of those.
     """
     width, spent = floors.shape[1], 0.0
     open_ = np.empty(width + 1, np.intp)
     for i, member in enumerate(rows):
-        if outlines is not None and spent * EXACT_COST > (i + 8) * (width + _ROW_COST):
+        if spent * cost > (i + 8) * (width + _ROW_COST):
             return i
         floor, limit, best, count = floors[i], np.float32(distance[member] ** 2), 0, 0
         for j in range(width):

@@ -6,6 +6,7 @@ import numpy as np
 
 from foldsift.arrays import Floats, Indices, Mask
 from foldsift.geometry.centred import EXACT_COST, Centred, where
+from foldsift.geometry.deviations import Deviations
 from foldsift.geometry.nearest import improve, in_reach
 from foldsift.geometry.sketch import Bounds, as_columns
 from foldsift.threads import each, spans
@@ -45,18 +46,30 @@ class Panel:
         near[i, j] = self.everyone.exact(rows[i], self.structures, j) < cutoff
         return reduce(np.logical_or, np.hsplit(near, self.orders))
 
-    def attract(self, rows: Indices, nearest: Indices, distance: Floats) -> None:
-        """Update `nearest` and `distance`, both for everyone, where a row is nearer to one of the members."""
+    def attract(
+        self, rows: Indices, nearest: Indices, distance: Floats, deviations: Deviations | None
+    ) -> None:
+        """Update `nearest` and `distance`, both for everyone, where a row is nearer to one of the members.
+
+        Each kind of bound gives way to a tighter and dearer one when it leaves too many pairs to measure.
+        """
         xyz = self.everyone.xyz, self.structures.xyz
+        outlines = self.bounds and (self.bounds.outlines, self.own.outlines)
+        vectors = deviations and Deviations(self.structures, deviations.reference).vectors(
+            np.arange(len(self.labels))
+        )
+
+        def unsettled(left: Indices, floors: Floats, cost: int) -> Indices:
+            return left[improve(floors, left, xyz, outlines, self.labels, nearest, distance, cost) :]
 
         def search(left: Indices) -> None:
             if self.bounds:
-                floors = self.bounds.sketches[left] @ self.columns
-                outlines = self.bounds.outlines, self.own.outlines
-                left = left[improve(floors, left, xyz, outlines, self.labels, nearest, distance) :]
+                cost = EXACT_COST * (4 if deviations else 1)
+                left = unsettled(left, self.bounds.sketches[left] @ self.columns, cost)
+            if deviations and vectors is not None and len(left):
+                left = unsettled(left, deviations.floors(left, vectors), EXACT_COST)
             if len(left):
-                floors = np.maximum(self._roughly(left) - _ROUGH, 0) ** 2
-                improve(floors, left, xyz, None, self.labels, nearest, distance)
+                unsettled(left, np.maximum(self._roughly(left) - _ROUGH, 0) ** 2, 0)
 
         if self.bounds:
             rows = in_reach(self.bounds.sketches, rows, distance, self.own.sketches)

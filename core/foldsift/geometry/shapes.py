@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from foldsift import progress
 from foldsift.arrays import Floats, Indices
 from foldsift.geometry.centred import Centred
+from foldsift.geometry.deviations import Deviations
 from foldsift.geometry.nearest import cells
 from foldsift.geometry.panels import Panel
 from foldsift.geometry.sketch import Bounds, Sketcher
@@ -97,12 +98,14 @@ class Shapes:
         for number, (cell, inside) in enumerate(parts):
             home[inside] = number
             if len(inside):
-                self._panel(cell).attract(inside, nearest, distance)
+                self._panel(cell).attract(inside, nearest, distance, self._deviations)
         for number, (cell, inside) in enumerate(parts):
             if activity:
                 progress.report(activity, number, len(parts))
             if len(inside) < len(members):
-                self._panel(cell).attract(members[home[members] != number], nearest, distance)
+                self._panel(cell).attract(
+                    members[home[members] != number], nearest, distance, self._deviations
+                )
 
     def closest(self, sample: Indices, count: int, activity: str) -> Floats:
         """(n, count): every member's distances to its nearest in a small sample, as in `Panel.closest`."""
@@ -137,3 +140,9 @@ class Shapes:
         with serial_blas():
             sketcher = Sketcher(self.structures[np.random.default_rng(0).choice(len(self), 512)])
         return sketcher(self.structures, "Sketching shapes")
+
+    @cached_property
+    def _deviations(self) -> Deviations | None:
+        if not self._bounds:
+            return None
+        return Deviations.if_rigid(self.structures, np.random.default_rng(0).choice(len(self), 128))

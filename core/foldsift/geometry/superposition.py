@@ -12,6 +12,12 @@ def superpose(mobile: Floats, target: Floats, atoms: Indices | None = None) -> C
     """
     fitted = mobile if atoms is None else mobile[:, atoms]
     start, end = fitted.mean(axis=1, keepdims=True, dtype=np.float64), target.mean(axis=0, dtype=np.float64)
-    left, _, right = np.linalg.svd((fitted - start).mT @ (target - end))
+    centred = fitted - start
+    return ((mobile - start) @ rotations(centred.mT @ (target - end)) + end).astype(np.float32)
+
+
+def rotations(covariances: Floats) -> Floats:
+    """For each XᵀY, (n, 3, 3), the rotation R that brings XR nearest to Y."""
+    left, _, right = np.linalg.svd(covariances.astype(np.float64))
     left[np.linalg.det(left @ right) < 0, :, 2] *= -1  # A reflection becomes the nearest rotation.
-    return ((mobile - start) @ (left @ right) + end).astype(np.float32)
+    return left @ right
