@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gemmi
 import numpy as np
@@ -78,7 +78,8 @@ class AtomTable:
     def header(self) -> bytes:
         """The categories that hold for all models. The others are erased from `block`."""
         for item in self.block:
-            if (tags := item.loop.tags if item.loop else item.pair) and tags[0].startswith(_OF_EACH_MODEL):
+            tags: Any = item.loop.tags if item.loop else item.pair
+            if tags and tags[0].startswith(_OF_EACH_MODEL):
                 item.erase()
         return self.block.as_string().encode()
 
