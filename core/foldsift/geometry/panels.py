@@ -54,10 +54,9 @@ class Panel:
         Each kind of bound gives way to a tighter and dearer one when it leaves too many pairs to measure.
         """
         xyz = self.everyone.xyz, self.structures.xyz
-        outlines = self.bounds and (self.bounds.outlines, self.own.outlines)
-        vectors = deviations and Deviations(self.structures, deviations.reference).vectors(
-            np.arange(len(self.labels))
-        )
+        outlines = (self.bounds.outlines, self.own.outlines) if self.bounds else None
+        if deviations:
+            vectors = Deviations(self.structures, deviations.reference).vectors(np.arange(len(self.labels)))
 
         def unsettled(left: Indices, floors: Floats, cost: int) -> Indices:
             return left[improve(floors, left, xyz, outlines, self.labels, nearest, distance, cost) :]
@@ -66,7 +65,7 @@ class Panel:
             if self.bounds:
                 cost = EXACT_COST * (4 if deviations else 1)
                 left = unsettled(left, self.bounds.sketches[left] @ self.columns, cost)
-            if deviations and vectors is not None and len(left):
+            if deviations and len(left):
                 left = unsettled(left, deviations.floors(left, vectors), EXACT_COST)
             if len(left):
                 unsettled(left, np.maximum(self._roughly(left) - _ROUGH, 0) ** 2, 0)
