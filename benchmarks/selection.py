@@ -3,8 +3,9 @@
     python -m benchmarks.selection [FOLDER]
 
 FOLDER holds generated ensembles as .npz files with `ca`, `scores`, `native` and the native's `residues`.
-Benchmark targets that it lacks are generated into it first. Files named corpus_* are reported apart.
+Benchmark and CASP targets that it lacks are generated into it first. Files named corpus_* are reported apart.
 Every figure is a mean over random halves of an ensemble, 2, 5 and 10% kept, and the rivals' seeds.
+A standard error comes from redrawing a table's ensembles, and means little where only two have scores.
 """
 
 import sys
@@ -32,7 +33,6 @@ MORE_REAL = (
     "rosetta_2lzm_abrelax",
     "rosetta_dengue_protease",
 )
-TARGETS = tuple(PAPER["benchmark"])
 SHARES = (0.02, 0.05, 0.1)
 
 
@@ -67,6 +67,13 @@ def over_halves(file):
     return np.mean(figures, axis=0)
 
 
+def pooled(figures):
+    """Losses as a ratio of means, over the ensembles that have the rival; distances as a mean of ratios."""
+    ours, *rivals, worst, mean = np.transpose(figures)
+    ratios = [ours[~np.isnan(theirs)].sum() / (np.nansum(theirs) or np.nan) for theirs in rivals]
+    return [*ratios, worst.mean(), mean.mean()]
+
+
 def table(title, files, worst_target):
     def cells(values):
         return ["" if np.isnan(value) else f"{value:.2f}" for value in values]
@@ -76,9 +83,9 @@ def table(title, files, worst_target):
     for name, file in files.items():
         figures.append(over_halves(file))
         row(name, *cells(figures[-1]))
-    ours, *rivals, worst, mean = np.transpose(figures)
-    ratios = [ours[~np.isnan(theirs)].sum() / np.nansum(theirs) for theirs in rivals]
-    row("**All: cover over the rival**", "", *cells([*ratios, worst.mean(), mean.mean()]))
+    row("**All: cover over the rival**", "", *cells(pooled(figures)))
+    redrawn = np.random.default_rng(0).choice(figures, (1000, len(figures)))
+    row("Standard error", "", *cells(np.nanstd([pooled(draw) for draw in redrawn], axis=0)))
     row("Target, at most", "", 0.5, 0.5, 0.5, worst_target, 1)
 
 
@@ -96,6 +103,7 @@ if __name__ == "__main__":
     for title, names in {"Real": REAL, "More real": MORE_REAL}.items():
         table(title, {name: DATA / "ensembles" / name / "ca.npz" for name in names}, 0.65)
     for folder in map(Path, sys.argv[1:]):
-        table("Generated: targets", {target: generated(folder, target) for target in TARGETS}, 0.85)
+        for group, targets in PAPER.items():
+            table(f"Generated: {group} targets", {name: generated(folder, name) for name in targets}, 0.85)
         if corpus := sorted(folder.glob("corpus_*.npz")):
             table("Generated: corpus chains", {file.stem: file for file in corpus}, 0.85)
