@@ -17,6 +17,7 @@ from foldsift.geometry.shapes import Shapes
 from foldsift.reduction.parameters import GROMOS_RADIUS, AtomChoice, ClusterParameters
 from foldsift.selection.atoms import compared
 from foldsift.threads import each
+from foldsift.version import __version__
 
 Arrays = dict[str, Any]
 
@@ -79,7 +80,9 @@ class Work:
         from foldsift.selection.cover import rank
 
         scores, weights = self.ensemble.scores, self.ensemble.weights
-        name = work_file("ranking", _atom_choice(params), seed, _digest(scores), _digest(weights))
+        name = work_file(
+            "ranking", __version__, _atom_choice(params), seed, _digest(scores), _digest(weights)
+        )
         return self.once(name, lambda: rank(self.shapes(params), scores, weights, seed))
 
     def clustering_file(self, params: ClusterParameters) -> str:
