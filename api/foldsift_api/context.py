@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 from sqlalchemy import select
-from sqlalchemy.orm import joinedload
+from sqlalchemy.orm import selectinload
 
 from foldsift_api.batching import Batched
 from foldsift_api.views import JobView
@@ -62,8 +62,8 @@ class Server(Service):
             bearers = users.bearers(db, {credential.secret for credential, _ in questions})
             valid = [(credential, id) for credential, id in questions if credential in bearers]
             ids = {id for _, id in valid if id}
-            query = select(Job).where(Job.id.in_(ids)).options(joinedload(Job.inputs))
-            found = db.scalars(query).unique() if ids else ()
+            query = select(Job).where(Job.id.in_(ids)).options(selectinload(Job.inputs))
+            found = db.scalars(query) if ids else ()
             jobs = {job.id: (job, JobView.of(job).model_dump_json()) for job in found}
         return {
             (credential, id): Seen(bearers[credential], *jobs.get(id or "", ())) for credential, id in valid

@@ -228,6 +228,14 @@ def test_a_harmful_archive_is_refused_and_writes_nothing_outside(site, me, given
     assert not target.exists()
 
 
+def test_an_uploads_name_cannot_lead_a_result_folders_files_outside(me, tmp_path):
+    manifest = _archive("run/ensemble/ensemble.json", b"{}")[:1024]
+    name = f"work/{'../' * 20}{tmp_path}/run.tar"
+    upload = me.upload(manifest + _archive("escaped", b"abc"), name)
+    assert me.ended(me.submit("import", {"structures": upload}), "failed")["bad_input"]
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_every_kind_describes_itself(me):
     kinds = {kind["name"]: kind for kind in me.ok("GET", "/v1/kinds")["items"]}
     public = "import generate featurize cluster select reduce compare family-cluster family-classify"

@@ -18,7 +18,8 @@ from foldsift.threads import each, limited_to
 
 T = TypeVar("T")
 R = TypeVar("R")
-_CHUNK = 2**20
+_CHUNK = 2**18
+"""Larger buffers come fresh from the kernel each time, which costs more than hashing them."""
 _MANY, _AT_ONCE = 50, 4
 
 
