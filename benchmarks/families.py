@@ -1,5 +1,6 @@
 """Time to classify and to cluster proteins, against MMseqs2 on the same files and threads."""
 
+from functools import partial
 from pathlib import Path
 from shutil import which
 from sysconfig import get_path
@@ -49,14 +50,16 @@ def classify(name, folder, target):
 def cluster(name, folder):
     records, truth = labelled(name)
     sequences, out = written(folder / f"{name}.fa", records), folder / "out.tsv"
-    peer, theirs = timed(lambda: mmseqs.cluster(sequences, folder / name, thread_count()))
     ours = fastest("cluster", sequences, "-o", out)
-    own, other = (
-        adjusted_rand_score(list(truth.values()), [found[id_] for id_ in truth])
-        for found in (answers(out), theirs)
-    )
-    work = f"Cluster `{name}`, command line: adjusted Rand index {own:.3f}, `easy-cluster` {other:.3f}"
-    compare(work, ours, peer, "2×")
+
+    def quality(found):
+        return f"{adjusted_rand_score(list(truth.values()), [found[id_] for id_ in truth]):.3f}"
+
+    for sensitivity in 5.7, 7.5:
+        scratch = folder / f"{name}-{sensitivity}"
+        peer, theirs = timed(partial(mmseqs.cluster, sequences, scratch, thread_count(), sensitivity))
+        indices = f"adjusted Rand index {quality(answers(out))} against {quality(theirs)}"
+        compare(f"Cluster `{name}`, against `easy-cluster -s {sensitivity}`: {indices}", ours, peer, "2×")
 
 
 if __name__ == "__main__":

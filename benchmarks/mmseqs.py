@@ -16,10 +16,10 @@ def read_hits(hits):
     return [(query, target, float(evalue)) for query, target, evalue, _ in rows]
 
 
-def cluster(sequences, folder, threads):
+def cluster(sequences, folder, threads, sensitivity):
     """Each id's representative, from a FASTA file. No least identity or coverage is set, to find families."""
     folder.mkdir()
-    options = f"-s 5.7 -c 0 --cluster-mode 1 --threads {threads}".split()
+    options = f"-s {sensitivity} -c 0 --cluster-mode 1 --threads {threads}".split()
     command = ["mmseqs", "easy-cluster", sequences, folder / "peer", folder / "scratch", *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return dict(line.split()[::-1] for line in (folder / "peer_cluster.tsv").read_text().splitlines())
