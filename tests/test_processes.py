@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 
 import pytest
@@ -9,11 +10,15 @@ from foldsift.threads import limited_to, thread_count
 
 
 def test_results_keep_their_order_and_come_from_two_processes(tmp_path):
+    parent = os.getpid()
+
     def meet(item):
         (tmp_path / str(os.getpid())).touch()
         deadline = time.monotonic() + 60
         while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
             time.sleep(0.01)
+        if os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGINT)  # Ctrl-C is for the parent alone.
         return item * item, os.getpid(), thread_count()
 
     with limited_to(2):

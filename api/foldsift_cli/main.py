@@ -90,8 +90,10 @@ def foldsift() -> None:
 def main() -> None:
     # Kernels run on foldsift's own threads; idle BLAS threads would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A scheduler's SIGTERM then removes partial output, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # A scheduler's signal or a lost terminal then removes partial output, as Ctrl-C does. nohup still holds.
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     # Searching the libraries' objects for cycles, at import and at exit, would be a quarter of a small job.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

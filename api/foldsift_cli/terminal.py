@@ -72,7 +72,7 @@ def _lines() -> progress.Watcher:
 
     def show(activity: str, done: float, total: float) -> None:
         nonlocal last
-        if time.monotonic() - last > _LOG_EVERY and total:
+        if time.monotonic() - last > _LOG_EVERY and done and total:
             last = time.monotonic()
             say(f"{activity}: {done / total:.0%}", err=True)
 
@@ -90,7 +90,7 @@ def show_summary(summary: Mapping[str, Any], out: Path | None = None) -> None:
             f"Skipped {len(skipped):,}", ["{name} in {source}: {reason}".format(**one) for one in skipped]
         )
     if passed := summary.get("passed_over"):
-        _show_some(f"Passed over {len(passed):,} files", passed)
+        _show_some("Passed over", passed)
     for note in summary.get("notes", ()):
         say(f"Note: {note}")
     if out:

@@ -20,6 +20,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
 """For `fastmath=`: lets sums vectorise, and still honours NaN and infinity."""
 
+_NOTICE = "Compiling kernels that this installation has not used before. They are kept for later runs."
+
 _decorating = threading.Lock()
 
 
@@ -68,7 +70,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("foldsift."):
             self.said = True
-            logging.getLogger(__name__).info("Compiling kernels. This happens once for each installation.")
+            logging.getLogger(__name__).info(_NOTICE)
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -2,11 +2,13 @@
 
 import atexit
 import os
+import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from multiprocessing import current_process
+from multiprocessing import current_process, resource_tracker
 from typing import Any, TypeVar
 
 from foldsift import progress
@@ -39,12 +41,24 @@ def each_in_processes(
             here.release()
 
     try:
-        ready = others.submit(prepare or int)
+        with _interrupts_held():
+            ready = others.submit(prepare or int)
         return each(wherever_free, items, activity)
     except BaseException:
         _pool.cache_clear()
         others.shutdown(kill_workers=True)
         raise
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes that start here never hear Ctrl-C, so they print no traceback. Their parent ends them."""
+    with ExitStack() as after:
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # Its start would lift the mask.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            after.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _on_one_core(function: Callable[[T], R], item: T) -> R:

@@ -1,8 +1,12 @@
 import csv
 import hashlib
 import json
+import shutil
+import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -182,3 +186,28 @@ def test_select_clusters_again_only_for_an_option_that_changes_the_clusters(here
     assert summary(here / "part")["clustering"] == summary(here / "clusters")["clustering"]
     run("select clusters --covariance full --keep 9 -o full")
     assert summary(here / "full")["clustering"]["params"]["covariance"] == "full"
+
+
+@pytest.mark.parametrize("form", ["tar", "gztar", "zip"])
+def test_select_finds_the_clusters_of_a_packed_folder(here, form):
+    run(f"cluster {SCORED} --method gmm -k 5 -o clusters")
+    run("select clusters --keep 9 -o plain")
+    run(f"select {Path(shutil.make_archive('renamed', form, base_dir='clusters')).name} --keep 9 -o packed")
+    assert rows(here / "packed" / "members.csv") == rows(here / "plain" / "members.csv")
+
+
+def test_select_says_when_it_has_no_clusters():
+    assert "holds no clusters, so cover chose" in run(f"select {SCORED} --keep 9 -o out")
+    assert "no clusters" not in run(f"select {SCORED} --method cover --keep 9 -o asked")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_draft(here, ending):
+    words = ["-m", "foldsift_cli", "generate", "MTYKLILNGKTLKGETTTEAVDAA", "-n", "500000", "-o", "out"]
+    # The tests themselves may run under nohup.
+    with subprocess.Popen(["env", "--default-signal", sys.executable, *words]) as process:
+        while process.poll() is None and not any(here.glob(".foldsift-*/out")):
+            time.sleep(0.02)
+        process.send_signal(ending)
+    assert process.returncode == 128 + ending
+    assert not any(here.glob(".foldsift-*"))

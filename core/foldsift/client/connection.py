@@ -28,7 +28,7 @@ class Connection:
             raise InputError(f"{url!r} is not a server's URL, such as http://127.0.0.1:8000.")
         if not re.fullmatch(r"[!-~]+", token := token.strip()):
             raise InputError(
-                "A token is needed. Set FOLDSIFT_TOKEN; an embedded server writes one to DIR/token."
+                "A token is needed. Set FOLDSIFT_TOKEN; `foldsift serve` writes one to foldsift-data/token."
             )
         try:
             local = url.startswith("http:") and httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")

@@ -40,11 +40,10 @@ def _verdict(ensemble: Ensemble) -> str:
     shape = (
         f"of {_counted(len(ensemble.atoms.ca), 'residue')}" if len(ensemble.atoms) else "without coordinates"
     )
+    part = "run" if ensemble.origin else "file"
     better = "higher" if ensemble.higher_is_better else "lower"
     score = "no scores" if ensemble.scores is None else f"score: {ensemble.score_name} ({better} is better)"
-    verdict = (
-        f"Read {_counted(len(ensemble), 'member')} {shape} from {_counted(int(files), 'file')}; {score}."
-    )
+    verdict = f"Read {_counted(len(ensemble), 'member')} {shape} from {_counted(int(files), part)}; {score}."
     if ensemble.skipped:
         verdict += f" Skipped {_counted(len(ensemble.skipped), 'structure')}."
     if ensemble.passed_over:

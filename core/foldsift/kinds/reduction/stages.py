@@ -1,12 +1,15 @@
 """The steps of the featurize, cluster, select, reduce and compare kinds."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foldsift.ensemble import Ensemble
+from foldsift.formats.containers.files import walk
 from foldsift.formats.facts import ensemble_facts, member_columns
 from foldsift.formats.tables import write_table
 from foldsift.geometry.usr import NAMES
@@ -24,11 +27,12 @@ from foldsift.reduction.parameters import (
 from foldsift.reduction.pipeline import Scoring, naming, select
 from foldsift.reduction.result import clustering_facts
 from foldsift.reduction.work import FEATURES, Work, featurize
-from foldsift.summary import provenance, write_summary
+from foldsift.summary import SUMMARY, provenance, write_summary
 from foldsift.threads import spans
 
 _SHARD_ATOMS = 50_000_000
 """About a second of featurizing, which outweighs the cost of a task."""
+_NO_CLUSTERS = "The input holds no clusters, so cover chose the members. To get clusters, run cluster first."
 
 
 def _wants_features(job: Job[Any]) -> bool:
@@ -91,7 +95,7 @@ def _select(job: Job[SelectJob], out: Path) -> None:
     given = job.params.model_dump(
         include=set(ReduceParameters.model_fields), exclude_unset=True, exclude_none=True
     )
-    parent = json.loads(job.files[PARENT].read_bytes()).get("clustering") if PARENT in job.files else None
+    parent = _parent_summary(job).get("clustering")
     earlier = parent["params"] if parent else {}
     # Only gromos clusters on the compared atoms. Elsewhere they, like the seed, serve the selection.
     free = {"seed", *(() if earlier.get("method") == "gromos" else AtomChoice.model_fields)}
@@ -102,15 +106,31 @@ def _select(job: Job[SelectJob], out: Path) -> None:
         _write_selection(job, params, ClusterParameters(**earlier), out)
     else:
         method = {"method": earlier["method"]} if parent else {}
-        _write_selection(job, ReduceParameters.checked(**method | given), None, out)
+        notes = [] if parent or "method" in given else [_NO_CLUSTERS]
+        _write_selection(job, ReduceParameters.checked(**method | given), None, out, notes)
+
+
+def _parent_summary(job: Job[SelectJob]) -> dict[str, Any]:
+    """That of the job whose output is this one's input, even if the output was packed in an archive."""
+    if PARENT in job.files:
+        return json.loads(job.files[PARENT].read_bytes())
+    if len(given := job.inputs["structures"]) > 1:
+        return {}
+    files = walk(given, lambda name: name.endswith(f"/{SUMMARY}"))
+    found = [json.loads(file.read()) for file in files if b'"kind": "cluster"' in file.start]
+    return found[0] if len(found) == 1 else {}
 
 
 def _write_selection(
-    job: Job[Any], params: ReduceParameters, clusters: ClusterParameters | None, out: Path
+    job: Job[Any],
+    params: ReduceParameters,
+    clusters: ClusterParameters | None,
+    out: Path,
+    notes: Sequence[str] = (),
 ) -> None:
     ensemble = rescore(job, out)
     result = select(Work(ensemble, job.files, out), params, _scoring(job, ensemble, params, out), clusters)
-    result.write_into(out, _provenance(job, ensemble))
+    replace(result, notes=(*result.notes, *notes)).write_into(out, _provenance(job, ensemble))
 
 
 def _compare(job: Job[CompareJob], out: Path) -> None:
