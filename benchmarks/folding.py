@@ -33,7 +33,11 @@ def budget(length, decoys=DECOYS):
     return 300e-6 * decoys * np.interp(length, [53, 70, 99], [4.5, 7.8, 13]) * max(length / 99, 1) ** 1.5
 
 
-def fold(name, path, n=DECOYS, search="grow"):
+def folded(folder, name, n=DECOYS, search="grow"):
+    """The file of a target's decoys and native, which is made if it is missing."""
+    if (path := Path(folder, f"{name}.npz")).exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
     start = time.process_time()
     decoys = foldsift.generate(DATA / "targets" / name / "sequence.fasta", n=n, search=search)
     seconds = time.process_time() - start
@@ -47,7 +51,7 @@ def fold(name, path, n=DECOYS, search="grow"):
         native=native.ca,
         residues=native.residues,
     )
-    partial.rename(path)
+    return partial.rename(path)
 
 
 def unclashed_share(ca):
@@ -55,7 +59,6 @@ def unclashed_share(ca):
 
 
 def main(folder, wanted, n, search):
-    Path(folder).mkdir(parents=True, exist_ok=True)
     foldsift.generate("MKTAYIAKQRQISFVKSHFSRQ", n=1, search=search)
     for group, targets in PAPER.items():
         header(
@@ -66,9 +69,7 @@ def main(folder, wanted, n, search):
         for name, paper in targets.items():
             if wanted and name not in wanted:
                 continue
-            if not (path := Path(folder, f"{name}.npz")).exists():
-                fold(name, path, n, search)
-            with np.load(path) as saved:
+            with np.load(folded(folder, name, n, search)) as saved:
                 ca, scores, seconds = saved["ca"], saved["scores"], saved["seconds"]
                 lrmsd = foldsift.rmsd(ca[:, saved["residues"]], saved["native"][None])[:, 0]
             ratios.append(lrmsd.min() / paper)

@@ -1,13 +1,10 @@
-"""What the benchmarks share: real inputs at scale, timing, peak memory and the table that they print."""
+"""What the benchmarks share: the real data, timing, peak memory and the table that they print."""
 
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
-
-import numpy as np
-from scipy.spatial.transform import Rotation
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("FOLDSIFT_TEST_DATA") or ROOT.parent / "shared" / "data")
@@ -44,18 +41,3 @@ def header(*titles):
     print()
     row(*titles)
     row(*["---"] * len(titles))
-
-
-def multiplied(coordinates, scores, n, seed=0):
-    """`n` members, each part of the way from one real decoy to another, with noise; and their scores."""
-    rng = np.random.default_rng(seed)
-    centred = coordinates - coordinates.mean(axis=1, keepdims=True)
-    aligned = np.array([Rotation.align_vectors(centred[0], x)[0].apply(x) for x in centred], np.float32)
-    first, second = rng.integers(len(aligned), size=(2, n))
-    share = rng.uniform(0, 0.4, n).astype(np.float32)
-    members = np.empty((n, *aligned.shape[1:]), np.float32)
-    for start in range(0, n, 2000):
-        at = slice(start, start + 2000)
-        a, b = aligned[first[at]], aligned[second[at]]
-        members[at] = a + share[at, None, None] * (b - a) + rng.random(a.shape, np.float32) - 0.5
-    return members, scores[first] + share * (scores[second] - scores[first]) + rng.normal(0, 1, n)

@@ -2,8 +2,7 @@
 
     python -m benchmarks.selection [FOLDER]
 
-FOLDER holds generated ensembles as .npz files with `ca`, `scores`, `native` and the native's `residues`.
-Benchmark and CASP targets that it lacks are generated into it first. Files named corpus_* are reported apart.
+FOLDER holds the generated ensembles of `benchmarks.folding`. Those that it lacks are generated first.
 Every figure is a mean over random halves of an ensemble, 2, 5 and 10% kept, and the rivals' seeds.
 A standard error comes from redrawing a table's ensembles, and means little where only two have scores.
 """
@@ -14,15 +13,12 @@ from pathlib import Path
 import numpy as np
 
 import foldsift
-from benchmarks.folding import PAPER
+from benchmarks.folding import PAPER, folded
 from benchmarks.harness import DATA, header, row
-from foldsift.formats.fasta import read_fasta
-from foldsift.formats.native import read_native
 from foldsift.geometry.shapes import Shapes
 from foldsift.selection.baselines import random_subset, truncation
 from foldsift.selection.bins import energy_bins
 from foldsift.selection.cover import cover, rank
-from foldsift.sources import local_sources
 
 REAL = ("rosetta_1py6_membrane", "af2_kaib", "dru_4state_1ctf", "md_villin_hp35")
 MORE_REAL = (
@@ -89,21 +85,9 @@ def table(title, files, worst_target):
     row("Target, at most", "", 0.5, 0.5, 0.5, worst_target, 1)
 
 
-def generated(folder, target):
-    file, source = folder / f"{target}.npz", DATA / "targets" / target
-    if not file.exists():
-        decoys = foldsift.generate(read_fasta(source / "sequence.fasta", target)[0].sequence, n=25_000)
-        native = read_native(local_sources([source / "native.pdb"])[0], decoys)
-        folder.mkdir(parents=True, exist_ok=True)
-        np.savez(file, ca=decoys.ca, scores=decoys.scores, native=native.ca, residues=native.residues)
-    return file
-
-
 if __name__ == "__main__":
     for title, names in {"Real": REAL, "More real": MORE_REAL}.items():
         table(title, {name: DATA / "ensembles" / name / "ca.npz" for name in names}, 0.65)
     for folder in map(Path, sys.argv[1:]):
         for group, targets in PAPER.items():
-            table(f"Generated: {group} targets", {name: generated(folder, name) for name in targets}, 0.85)
-        if corpus := sorted(folder.glob("corpus_*.npz")):
-            table("Generated: corpus chains", {file.stem: file for file in corpus}, 0.85)
+            table(f"Generated: {group} targets", {name: folded(folder, name) for name in targets}, 0.85)

@@ -38,7 +38,7 @@ class Connection:
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(300, connect=10),
-            verify=url.startswith("https:"),  # plain HTTP need not wait for the certificates to load
+            verify=not local,  # plain HTTP on this machine need not wait for the certificates to load
             trust_env=not local,  # a cluster's proxy cannot reach loopback, and has no need of the token
         )
         self._patience, self._answered = patience, False
