@@ -10,6 +10,7 @@ import argparse
 import csv
 import json
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.ensembles import FOLDER, PAPER_SIZE, generated, made
 from benchmarks.harness import DATA, header, row
@@ -49,9 +50,27 @@ def print_tables(results, n):
             )
 
 
+def print_means(results):
+    def mean(method, name, over=None):
+        return fmean(ours[method][name] / (ours[over][name] if over else 1) for ours in results.values())
+
+    header("Mean over the targets", *METHODS)
+    row("Loss in best lRMSD, Å", *(f"{mean(method, 'lrmsd_min_diff'):.2f}" for method in METHODS))
+    row(
+        "Expected of a random subset as large, Å",
+        *(f"{mean(method, 'chance_loss'):.2f}" for method in METHODS),
+    )
+    row(
+        "Worst distance / random's",
+        *(f"{mean(method, 'worst_distance', 'random'):.2f}" for method in METHODS),
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("-n", type=int, default=PAPER_SIZE)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     given = parser.parse_args()
-    print_tables({target: measure(target, given.n) for target in given.targets}, given.n)
+    results = {target: measure(target, given.n) for target in given.targets}
+    print_tables(results, given.n)
+    print_means(results)

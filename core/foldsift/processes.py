@@ -5,14 +5,13 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from multiprocessing import current_process, resource_tracker
 from typing import Any, TypeVar
 
 from foldsift import progress
-from foldsift.threads import each, limited_to, thread_count
+from foldsift.threads import awaited, each, limited_to, thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,15 +25,11 @@ def each_in_processes(
         return each(function, items, activity)
     others, here = _pool(thread_count() - 1, os.getpid()), threading.Lock()
 
-    def result(future: Future[R]) -> R:
-        while not wait([future], 0.2).done:
-            progress.report(activity, 0, 0)  # Raises if the work has been abandoned.
-        return future.result()
-
     def wherever_free(item: T) -> R:
         while not here.acquire(timeout=0 if ready.done() else 0.02):
             if ready.done():
-                return result(others.submit(_on_one_core, function, item))
+                future = others.submit(_on_one_core, function, item)
+                return awaited(future, lambda: progress.report(activity, 0, 0))  # Raises once abandoned.
         try:
             return function(item)
         finally:

@@ -5,10 +5,10 @@ Work is cut by its size and never by the number of threads, so results do not de
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -48,19 +48,29 @@ def serial_blas() -> Iterator[None]:
 
 
 def each(function: Callable[[T], R], items: Sequence[T], activity: str | None = None) -> list[R]:
-    """`function` of every item, in order. With an `activity`, progress is reported after each."""
-    count = min(thread_count(), len(items))
+    """`function` of every item, in order. With an `activity`, progress is reported along the way."""
     results: list[R] = []
-    with serial_blas(), _mapping(count) as mapped:
+
+    def report() -> None:
+        if activity:
+            progress.report(activity, len(results), len(items))
+
+    with serial_blas(), _mapping(min(thread_count(), len(items)), report) as mapped:
         for result in mapped(function, items):
             results.append(result)
-            if activity:
-                progress.report(activity, len(results), len(items))
+            report()
     return results
 
 
+def awaited(future: Future[R], pulse: Callable[[], None]) -> R:
+    """Its result. `pulse` is called meanwhile, and may raise to give up."""
+    while not wait([future], 0.2).done:
+        pulse()
+    return future.result()
+
+
 @contextmanager
-def _mapping(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+def _mapping(threads: int, pulse: Callable[[], None]) -> Iterator[Callable[..., Iterator[Any]]]:
     """A `map` on so many threads. If it is abandoned, they stop at their next report of progress."""
     if threads <= 1:
         yield map
@@ -75,9 +85,13 @@ def _mapping(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
         with limited_to(1), progress.watched_by(check):
             return function(item)
 
+    def mapped(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        for future in [pool.submit(alone, function, item) for item in items]:
+            yield awaited(future, pulse)
+
     pool = ThreadPoolExecutor(threads)
     try:
-        yield lambda function, items: pool.map(partial(alone, function), items)
+        yield mapped
     finally:
         abandoned = True
         pool.shutdown(cancel_futures=True)

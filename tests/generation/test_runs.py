@@ -132,7 +132,8 @@ def test_short_and_long_chains_fold(length):
     assert pdist(decoys.ca[0]).min() > 3
 
 
-def test_a_run_can_be_cancelled_before_its_first_decoy():
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_run_can_be_cancelled_before_its_first_decoy(threads):
     heard = []
 
     def watcher(activity, done, total):
@@ -140,7 +141,7 @@ def test_a_run_can_be_cancelled_before_its_first_decoy():
         if len(heard) == 5:
             raise Cancelled
 
-    with pytest.raises(Cancelled), progress.watched_by(watcher):
+    with pytest.raises(Cancelled), progress.watched_by(watcher), limited_to(threads):
         generate(PROTEIN_G, n=100, moves=100_000)
     assert heard == [0] * 5
 

@@ -177,7 +177,7 @@ def test_a_thousand_shards_do_not_hold_up_a_small_job(site, me):
     [
         ("refuse", "a.txt, line 3: this is not a drill."),
         ("bug", "The job met an internal error."),
-        ("full", "The server's disk is full."),
+        ("full", "The server's storage is full"),
         ("no-memory", "Gave up after 3 attempts. It ran out of memory."),
         ("die", "Gave up after 3 attempts. The process that ran it died"),
     ],
