@@ -11,7 +11,7 @@ from foldsift.evaluation.statistics import Facts, lrmsd_facts, score_facts
 from foldsift.selection.baselines import random_subset, truncation
 from foldsift.selection.subset import Subset
 
-_SAMPLED = 5000
+_SAMPLED = 3000
 """Members behind a baseline's mean distance."""
 _LOOKS = {
     "random": ("random", "a random subset", ORANGE),

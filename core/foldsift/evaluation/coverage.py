@@ -60,7 +60,7 @@ def _grown(subset: Subset, shapes: Shapes) -> Iterator[tuple[int, float]]:
     Only the members that start farthest are followed, so the growth ends when another could be the worst.
     """
     size, nearest, distance = len(subset.kept), subset.representative.copy(), subset.distance.copy()
-    followed, others = np.split(np.argsort(-distance), [max(3 * size, _GROWTH_PAIRS // size)])
+    followed, others = np.split(np.argsort(-distance), [max(2 * size, _GROWTH_PAIRS // size)])
     for batch in spans(size, size // 8 + 1):
         farthest = followed[np.argsort(-distance[followed])[: batch.stop - batch.start]]
         shapes.approach(farthest, followed, nearest, distance)

@@ -113,9 +113,10 @@ def wrapped(points: Coordinates, layout: Layout, simulated: Mask) -> Mask:
     bonds = np.abs(np.diff(points.take(layout.ca, axis=1), axis=1))
     if bonds.max(initial=0) < _BREAK:
         return np.zeros(len(points), bool)
-    longest = bonds.max(axis=2)
+    longest = np.maximum(np.maximum(bonds[..., 0], bonds[..., 1]), bonds[..., 2])
     broken = (longest >= _BREAK) & layout.bonded
-    along_edge = broken & (np.median(bonds, axis=2) < 4)
+    along_edge = broken.copy()
+    along_edge[broken] = np.sort(bonds[broken])[:, 1] < 4
     repeated = along_edge & (longest > np.where(along_edge, longest, 0).max(axis=1, keepdims=True) - 8)
     sometimes = (broken & (longest < 5).any(axis=0)).any(axis=1)
     return (repeated.sum(axis=1) >= 2) | (simulated & sometimes)
